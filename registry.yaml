@@ -755,7 +755,9 @@ clients:
     root: [{windows: "${LOCALAPPDATA}/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"}, $APP/Claude]
     signs: [$ROOT, {macos: /Applications/Claude.app}]
     mcp:
-      user: $ROOT/claude_desktop_config.json
+      user:
+        - $ROOT/claude_desktop_config.json
+        - {path: {windows: $APP/Claude/claude_desktop_config.json}, role: ignored}
       syntax: json
       chokes_on: [bom]
       shape: stdio-only

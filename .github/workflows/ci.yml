@@ -16,9 +16,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
-      # The same version as the Windows standard library in scripts/install-tools.
-      - run: rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt && rustup default 1.95.0
+      - run: rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt && rustup default 1.100
       - name: Run every check, as root because the tests make namespaces and test hosts
         run: sudo --preserve-env env "PATH=$PATH" .ci/run

@@ -29,7 +29,7 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v5
-      - uses: dtolnay/rust-toolchain@1.95.0
+      - uses: dtolnay/rust-toolchain@1.100.1
       - run: cargo build --locked --release
       - name: Check that the binary runs, and that a tag names its version
         run: |
@@ -87,7 +87,7 @@ jobs:
           path: dist
       - uses: actions/setup-node@v5
         with:
-          node-version: 24
+          node-version: 26
       - name: Publish to npm, the binaries before the launcher that depends on them
         run: |
           npm config set "$(npm config get registry | sed 's/^https://'):_authToken" "$NPM_TOKEN"

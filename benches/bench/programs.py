@@ -33,7 +33,7 @@ KASETTO = Peer("crates", "kasetto", "3.12.0")
 MCP_DOCTOR = Peer("crates", "mcp-doctor", "0.4.2")
 MCP_REMOTE = Peer("npm", "mcp-remote", "0.18.3")
 MCPORTER = Peer("npm", "mcporter", "0.12.3")
-NODE = Peer("npm", "node", "24.24.0")
+NODE = Peer("npm", "node", "26.15.1")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 //! The first links of the safety chain: read the live file, splice it, and reparse it. Nothing is written here.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,11 +8,11 @@ use serde_json::{Map, Value};
 
 use super::Trouble;
 use crate::document::value::{is_hollow, steps};
-use crate::document::{Document, Interest, Scaffold};
+use crate::document::{Document, Interest, Locator, Scaffold};
 use crate::host::files;
 use crate::model::{Checksum, Result, limits};
 use crate::observe::{Documents, Loaded};
-use crate::plan::{FileChange, WholeChange};
+use crate::plan::{EntryChange, FileChange, WholeChange};
 use crate::store::Ledger;
 
 pub enum Content {
@@ -49,23 +50,28 @@ pub fn prepare(change: &FileChange, documents: &Documents, ledger: &Ledger) -> R
     let old = load_settled(change, documents, &interest)?;
     let mut document = old.as_ref().map_or_else(|| Document::blank(target.syntax), |old| old.document.clone());
     let mut is_changed = false;
-    for entry in &change.entries {
+    // Those that were found as planned, and may since have been changed in part.
+    let mut begun = HashSet::new();
+    for (index, entry) in change.entries.iter().enumerate() {
         let live = document.entry(&entry.locator);
         if live == entry.after.as_ref() {
             continue;
         }
-        if live != entry.before.as_ref() {
+        if live != entry.before.as_ref() && !begun.contains(&entry.locator) {
             return Err(Trouble::Stale);
         }
-        is_changed = true;
-        let Some(after) = &entry.after else {
+        if let Some(after) = &entry.after {
+            for (key, value) in target.seed.iter().filter(|_| document.value().is_null()).collect::<Vec<_>>() {
+                document.set(&steps(&[key]), value)?;
+            }
+            scaffolds.extend(document.put(&entry.locator, after)?.filter(|scaffold| !scaffolds.contains(scaffold)));
+        } else {
             document.delete(&entry.locator)?;
-            continue;
-        };
-        for (key, value) in target.seed.iter().filter(|_| document.value().is_null()).collect::<Vec<_>>() {
-            document.set(&steps(&[key]), value)?;
         }
-        scaffolds.extend(document.put(&entry.locator, after)?.filter(|scaffold| !scaffolds.contains(scaffold)));
+        // The first change has made any section that the others need.
+        if !std::mem::replace(&mut is_changed, true) {
+            begun = edit_in_bulk(&mut document, &change.entries[index + 1..]);
+        }
     }
     if !is_changed && !change.drops_bom {
         return Ok(None);
@@ -84,6 +90,16 @@ pub fn prepare(change: &FileChange, documents: &Documents, ledger: &Ledger) -> R
     let interest = old.as_ref().map_or(Interest::Whole, |old| old.interest.clone());
     let new = (!is_needless).then(|| Content::Edited(document.into(), interest));
     Ok(Some(Prepared { old: old.map(Content::Document), new, scaffolds }))
+}
+
+/// Takes the entries that are as planned and change only once, and returns their places.
+fn edit_in_bulk<'a>(document: &mut Document, entries: &'a [EntryChange]) -> HashSet<&'a Locator> {
+    let mut counts: HashMap<&Locator, usize> = HashMap::new();
+    entries.iter().for_each(|entry| *counts.entry(&entry.locator).or_default() += 1);
+    let is_ready = |entry: &&EntryChange| counts[&entry.locator] == 1 && document.entry(&entry.locator) == entry.before.as_ref();
+    let ready: Vec<_> = entries.iter().filter(is_ready).map(|entry| (&entry.locator, entry.after.as_ref())).collect();
+    document.edit_in_bulk(&ready);
+    ready.into_iter().map(|(locator, _)| locator).collect()
 }
 
 /// Whether nothing is left of a file that we made but what we started it with.

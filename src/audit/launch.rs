@@ -10,7 +10,7 @@ use super::Audit;
 use super::entries::About;
 use crate::config::TokenSource;
 use crate::config::draft::FROM_THE_CLIENT;
-use crate::host::{Host, Platform};
+use crate::host::{Host, Platform, files, real_path};
 use crate::model::secret::masked;
 use crate::model::{Code, Finding, Part, Server, Stdio, Template};
 use crate::observe::ClientView;
@@ -96,11 +96,18 @@ fn of_command(audit: &Audit<'_>, about: &About<'_>, server: &Server) -> Option<F
         false => found.ends_with("npx").then_some("node")?,
     };
     let hint = format!("give its full path, and put {} in the entry's `env.PATH`", audit.host.shown(found.parent()?));
-    let predicate = format!(
-        "needs `{}` from the shell's PATH, which an app started from the desktop may not have",
-        if needed == text { &shown } else { needed }
-    );
-    find(needed, Some(folders)).is_none().then(|| about.finding(Code::CommandNeedsShell, &predicate, &hint))
+    let (name, meant) = if is_bare { (shown.as_str(), found.clone()) } else { (needed, found.with_file_name(needed)) };
+    let predicate = match find(needed, Some(folders)) {
+        None => format!("needs `{name}` from the shell's PATH, which an app started from the desktop may not have"),
+        Some(other) if files::exists(&meant) && real_path(&other) != real_path(&meant) => {
+            format!(
+                "may get {} for `{name}` in an app started from the desktop, and not the shell's",
+                audit.host.shown(&other)
+            )
+        }
+        Some(_) => return None,
+    };
+    Some(about.finding(Code::CommandNeedsShell, &predicate, &hint))
 }
 
 fn of_variable(audit: &Audit<'_>, about: &About<'_>, name: &str) -> Option<Finding> {

@@ -10,8 +10,21 @@ use crate::model::{Code, Finding, Loading, Probe, Scope};
 use crate::observe::{ClientView, Contents, Entry, Sighting, Snapshot};
 use crate::plan::Goal;
 use crate::registry::Role;
+use crate::resolve::compose::Extension;
 use crate::resolve::policy::Decision;
 use crate::resolve::{entry_name, relayed_profile};
+
+/// A source's server that could not be probed at its approval, as before a sign-in, would otherwise never be compared.
+pub fn unpinned_tools(probes: &[Probe], extension: &Extension) -> Vec<Finding> {
+    let unpinned = |probe: &Probe| {
+        let key = &probe.profile;
+        let source = extension.profile_sources.get(key).filter(|_| !extension.tool_pins.contains_key(key))?;
+        let (message, hint) =
+            (format!("the tools of `{key}` are not pinned"), format!("run `trueup catalog approve {source}`"));
+        Some(Finding::new(Code::ToolsUnpinned, message, hint).entry(key))
+    };
+    probes.iter().filter(|probe| probe.listed_tools()).filter_map(unpinned).collect()
+}
 
 pub fn changed_tools(probes: &[Probe], pins: &BTreeMap<String, ToolPins>) -> Vec<Finding> {
     let changes = |probe: &Probe| {

@@ -1,12 +1,14 @@
 //! What a client would make of a server that has answered: its tools' names and schemas, and the context they take.
 
+use std::collections::HashMap;
+
 use super::Audit;
 use crate::config::Profile;
 use crate::model::text::some_of;
 use crate::model::{Code, Finding, Probe, Tool, Transport};
-use crate::observe::ClientView;
+use crate::observe::{ClientView, SkillFolder};
 use crate::plan::Standing;
-use crate::skills::Skill;
+use crate::skills::{Library, Skill};
 
 /// The usual rule of thumb for English text and JSON.
 pub const CHARACTERS_PER_TOKEN: usize = 4;
@@ -73,21 +75,34 @@ pub fn findings(view: &ClientView, standing: &Standing, profile: &Profile, probe
 pub fn estimate_context(audit: &Audit<'_>, view: &ClientView, findings: &mut Vec<Finding>) -> Option<usize> {
     let config = audit.goal?.config;
     let listed = |skill: &Skill| skill.name.len() + skill.manifest.description.len();
-    let seen = audit
-        .snapshot
-        .library
-        .skills
-        .iter()
-        .filter(|skill| !view.skill_folders.is_empty() && !config.skills.is_disabled(view.id(), &skill.name));
+    let budget = view.client.skills.as_ref().and_then(|skills| skills.listing_budget);
+    let library = &audit.snapshot.library.skills;
+    let is_wanted =
+        |skill: &&Skill| !view.skill_folders.is_empty() && !config.skills.is_disabled(view.id(), &skill.name);
+    // Skills from elsewhere share the budget. They are read only for a client that has one.
+    let of_repo = budget.map(|_| audit.snapshot.library.by_name());
+    let others = |of_repo: &HashMap<&str, &Skill>| {
+        let folders = view.skill_folders.iter().map(|index| &audit.snapshot.skill_folders[*index]);
+        let has_others = |folder: &&SkillFolder| folder.items.keys().any(|name| !of_repo.contains_key(&**name));
+        let read =
+            |folder: &SkillFolder| Library::under_except(&folder.path, &|name| of_repo.contains_key(name)).skills;
+        let is_listed =
+            |skill: &Skill| view.client.skills.as_ref().is_some_and(|rules| rules.nested || !skill.is_nested);
+        let loaded = |folder: &SkillFolder| {
+            let is_on = |skill: &Skill| view.switches_against(skill, &folder.path).is_empty();
+            read(folder).into_iter().filter(|skill| is_listed(skill) && is_on(skill)).collect::<Vec<_>>()
+        };
+        folders.filter(has_others).flat_map(loaded).collect::<Vec<_>>()
+    };
+    let others = of_repo.as_ref().map(others).unwrap_or_default();
+    let seen = library.iter().filter(is_wanted).chain(&others);
     let skills: usize = seen.clone().map(listed).sum();
     let probes: Vec<&Probe> = audit.standings(view).filter_map(|(_, profile)| audit.probe(profile)).collect();
     let tools: usize =
         probes.iter().flat_map(|probe| &probe.definitions).map(|tool| tool.definition.to_string().len()).sum();
     let mut report =
         |message: String, hint: &str| findings.push(Finding::new(Code::ContextLarge, message, hint).client(view.id()));
-    if let Some(budget) =
-        view.client.skills.as_ref().and_then(|skills| skills.listing_budget).filter(|budget| skills > *budget)
-    {
+    if let Some(budget) = budget.filter(|budget| skills > *budget) {
         let mut largest: Vec<&Skill> = seen.collect();
         largest.sort_by_key(|skill| std::cmp::Reverse(listed(skill)));
         let names: Vec<&str> = largest.iter().take(3).map(|skill| skill.name.as_str()).collect();

@@ -30,7 +30,15 @@ struct Git<'a> {
     repository: tempfile::TempDir,
 }
 
-impl Git<'_> {
+impl<'a> Git<'a> {
+    fn scratch(host: &'a Host, url: &str, object_format: &str) -> Result<Self> {
+        let git = Self { host, repository: tempfile::tempdir()? };
+        git.run(&["init", "--quiet", "--bare", "--template=", &format!("--object-format={object_format}")], &[])?;
+        // The user's `includeIf "hasconfig:remote.*.url:…"` looks for this.
+        git.run(&["config", "--", "remote.origin.url", url], &[])?;
+        Ok(git)
+    }
+
     fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let program = self.host.which("git").ok_or_else(|| Error::new("git is not on the PATH").hint("install git"))?;
         let mut command = Command::new(program);
@@ -41,6 +49,8 @@ impl Git<'_> {
         for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"] {
             command.env_remove(name);
         }
+        // Its messages are read here.
+        command.env("LANGUAGE", "en");
         if !std::io::stdin().is_terminal() {
             command.env("GIT_TERMINAL_PROMPT", "0");
         }
@@ -86,7 +96,8 @@ impl Git<'_> {
     }
 
     fn bundle(&self, commit: &str, path: Option<&str>) -> Result<Bundle> {
-        let tree = format!("{commit}:{}", path.unwrap_or_default().trim_start_matches("./").trim_end_matches('/'));
+        let folders: Vec<&str> = path.unwrap_or_default().split('/').filter(|part| !["", "."].contains(part)).collect();
+        let tree = format!("{commit}:{}", folders.join("/"));
         let listing = self
             .run(&["ls-tree", "-r", "-z", "--long", &tree], &[])
             .map_err(|error| error.hint("check that `path` is a folder of the repository"))?;
@@ -132,8 +143,19 @@ pub fn fetch(
     commit: Option<&str>,
     path: Option<&str>,
 ) -> Result<Version> {
-    let git = Git { host, repository: tempfile::tempdir()? };
-    git.run(&["init", "--quiet", "--bare", "--template="], &[])?;
+    // A repository takes only objects of its own hash function, and unlike a clone it cannot ask for the server's.
+    let in_format = |format| fetch_into(&Git::scratch(host, url, format)?, url, reference, commit, path);
+    in_format("sha1")
+        .or_else(|error| if error.message.contains("mismatched algorithms") { in_format("sha256") } else { Err(error) })
+}
+
+fn fetch_into(
+    git: &Git<'_>,
+    url: &str,
+    reference: Option<&str>,
+    commit: Option<&str>,
+    path: Option<&str>,
+) -> Result<Version> {
     let wanted = commit.or(reference).unwrap_or("HEAD");
     let commit = match git.fetch(url, &["--depth=1"], &[wanted]).and_then(|()| git.commit_of("FETCH_HEAD")) {
         Ok(commit) => commit,

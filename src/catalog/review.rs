@@ -191,6 +191,9 @@ impl ItemReview {
         if is_content && (is_executable || bytes.starts_with(b"#!") || SCRIPT_ENDINGS.contains(&ending)) {
             self.scripts.insert(path.to_owned());
         }
+        if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+            self.validation.insert(format!("`{path}` is a Git LFS pointer, and its content is not fetched"));
+        }
         let text = std::str::from_utf8(bytes).unwrap_or_default().trim_start_matches('\u{feff}');
         for (number, line) in std::iter::once(path)
             .chain(text.lines())

@@ -31,7 +31,7 @@ use clap::Parser;
 pub use args::Cli;
 use args::{AuditArgs, Command, Global, WriteArgs};
 
-use crate::engine::{Engine, Exit, Job};
+use crate::engine::{Engine, Exit, Job, Selection};
 use crate::host::Host;
 use crate::model::{Error, Result};
 use crate::report::terminal;
@@ -58,83 +58,82 @@ fn run(cli: Cli, host: Host) -> Result<Exit> {
         }
         command => command.unwrap_or(Command::Audit(cli.audit)),
     };
-    if let Command::Console(args) = &command {
-        return console::run(host, global, args);
+    if !matches!(command, Command::Console(_)) {
+        progress::show_when_slow();
     }
-    progress::show_when_slow();
-    // The process ends with the command, so nothing is gained by freeing what the engine has read.
-    let engine: &Engine = &std::mem::ManuallyDrop::new(match &command {
-        Command::Init(args) => {
-            let exit = setup::init(host.clone(), global, args)?;
-            return if exit == Exit::Compliant && !global.dry_run && !global.json {
-                Ok(skills::offer(host.clone(), global)?.max(bridge::offer(host, global)?))
-            } else {
-                Ok(exit)
-            };
-        }
-        Command::Reference(command) => return reference::run(command),
-        Command::Profiles(command) if command.may_create_config() => {
-            Engine::open_for_creating(host, &global.selection())?
-        }
-        Command::Catalog(catalog::CatalogCommand::Add(_)) => Engine::open_for_creating(host, &global.selection())?,
-        // These find their config for themselves.
-        Command::Apply { .. } | Command::Explain { .. } | Command::Trust { .. } => {
-            Engine::without_config(host, &global.selection())?
-        }
-        // A run that broke the config must still be possible to undo.
-        Command::Undo { .. } | Command::Log { .. } => Engine::without_config(host, &global.selection())?,
-        Command::Sessions(_) => Engine::without_config(host, &global.selection())?,
-        Command::Harnesses(_) | Command::Scripts(_) => Engine::open_for_creating(host, &global.selection())?,
-        Command::Bridge(command) if !command.needs_config() => Engine::without_config(host, &global.selection())?,
-        Command::Fleet(_) => Engine::without_config(host, &global.selection())?,
-        // A broken config must not blank the status line.
-        Command::Statusline(args) if args.command.is_none() => Engine::open(host.clone(), &global.selection())
-            .or_else(|_| Engine::without_config(host, &global.selection()))?,
-        _ => Engine::open(host, &global.selection())?,
-    });
+    // The process ends with the command, so nothing is gained by freeing what an engine has read.
+    let open = |how: fn(Host, &Selection) -> Result<Engine>| -> Result<&Engine> {
+        Ok(Box::leak(Box::new(how(host.clone(), &global.selection())?)))
+    };
+    let configured = || open(Engine::open);
+    let creating = || open(Engine::open_for_creating);
+    // For commands that find their config for themselves, or must work when it is broken.
+    let bare = || open(Engine::without_config);
     match command {
-        Command::Audit(args) => audit(engine, global, args),
-        Command::SetupAll(args) => write(engine, global, Job::SetupAll { force: args.force, prune: args.prune }, &args),
-        Command::FixMcp(args) => write(engine, global, Job::FixMcp { force: args.force, prune: args.prune }, &args),
+        Command::Audit(args) => audit(configured()?, global, args),
+        Command::SetupAll(args) => {
+            write(configured()?, global, Job::SetupAll { force: args.force, prune: args.prune }, &args)
+        }
+        Command::FixMcp(args) => {
+            write(configured()?, global, Job::FixMcp { force: args.force, prune: args.prune }, &args)
+        }
         Command::FixSkills(args) => {
-            write(engine, global, Job::FixSkills { force: args.force, prune: args.prune }, &args)
+            write(configured()?, global, Job::FixSkills { force: args.force, prune: args.prune }, &args)
         }
         Command::RemoveLegacyMcp { signed_in, out, report } => {
             let args = WriteArgs { force: false, prune: false, no_probe: false, out, report };
-            write(engine, global, Job::RemoveLegacyMcp { signed_in }, &args)
+            write(configured()?, global, Job::RemoveLegacyMcp { signed_in }, &args)
         }
-        Command::Apply { plan, no_probe, report } => global.reporting(&engine.host, &report, || {
-            Engine::apply_saved(engine.host.later(), &plan, global.dry_run, !no_probe)
-        }),
-        Command::Catalog(command) => catalog::run(engine, global, command),
-        Command::Explain { dir } => policy::explain(engine, global, dir.as_deref()),
-        Command::Trust { revoke } => policy::trust(engine, global, revoke),
-        Command::Undo { run, force } => global.conclude(&engine.undo(run, force, global.dry_run)?),
-        Command::Log { purge } => lists::log(engine, global, purge),
-        Command::Probe { keys, report } => global.reporting(&engine.host, &report, || engine.probe(&keys)),
-        Command::Login(args) => login::run(engine, global, &args),
-        Command::Logout { key } => global.conclude(&engine.logout(&key, global.dry_run)?),
-        Command::Console(_) => unreachable!("the console has returned above"),
-        Command::Validate => setup::validate(engine, global),
-        Command::Init(_) | Command::Reference(_) => unreachable!("these have returned above"),
-        Command::Profiles(command) => setup::profiles(engine, global, command),
-        Command::Skills(command) => skills::run(engine, global, command),
-        Command::Inventory(args) => inventory::run(engine, global, args),
-        Command::Statusline(args) => conversations::statusline(engine, global, &args),
-        Command::Usage(args) => usage::run(engine, global, &args),
-        Command::Eval(command) => evals::run(engine, global, command),
-        Command::Run(args) => run::run(engine, global, args),
-        Command::Sessions(command) => run::sessions(engine, global, command),
-        Command::Harnesses(command) => harnesses::harnesses(engine, global, command),
-        Command::Scripts(command) => harnesses::scripts(engine, global, command),
-        Command::Watch(args) => watch::run(engine, global, &args),
-        Command::Fleet(args) => fleet::run(engine, global, args),
-        Command::Clients { all } => lists::clients(engine, global, all),
-        Command::Disconnect { name } => global.conclude(&engine.disconnect(&name, global.dry_run)?),
-        Command::Eject => global.conclude(&engine.eject(global.dry_run)?),
-        Command::Bridge(command) => bridge::run(engine, global, command),
-        Command::Relay { key } => engine.relay(&key).map(|()| Exit::Compliant),
+        Command::Apply { plan, no_probe, report } => global
+            .reporting(&bare()?.host, &report, || Engine::apply_saved(host.later(), &plan, global.dry_run, !no_probe)),
+        Command::Catalog(command @ catalog::CatalogCommand::Add(_)) => catalog::run(creating()?, global, command),
+        Command::Catalog(command) => catalog::run(configured()?, global, command),
+        Command::Explain { dir } => policy::explain(bare()?, global, dir.as_deref()),
+        Command::Trust { revoke } => policy::trust(bare()?, global, revoke),
+        Command::Undo { run, force } => global.conclude(&bare()?.undo(run, force, global.dry_run)?),
+        Command::Log { purge } => lists::log(bare()?, global, purge),
+        Command::Probe { keys, report } => {
+            let engine = configured()?;
+            global.reporting(&host, &report, || engine.probe(&keys))
+        }
+        Command::Login(args) => login::run(configured()?, global, &args),
+        Command::Logout { key } => global.conclude(&configured()?.logout(&key, global.dry_run)?),
+        Command::Console(args) => console::run(host, global, &args),
+        Command::Validate => setup::validate(configured()?, global),
+        Command::Init(args) => init(host, global, &args),
+        Command::Reference(command) => reference::run(&command),
+        Command::Profiles(command) if command.may_create_config() => setup::profiles(creating()?, global, command),
+        Command::Profiles(command) => setup::profiles(configured()?, global, command),
+        Command::Skills(command) => skills::run(configured()?, global, command),
+        Command::Inventory(args) => inventory::run(configured()?, global, args),
+        // A broken config must not blank the status line.
+        Command::Statusline(args) if args.command.is_none() => {
+            conversations::statusline(configured().or_else(|_| bare())?, global, &args)
+        }
+        Command::Statusline(args) => conversations::statusline(configured()?, global, &args),
+        Command::Usage(args) => usage::run(configured()?, global, &args),
+        Command::Eval(command) => evals::run(configured()?, global, command),
+        Command::Run(args) => run::run(configured()?, global, args),
+        Command::Sessions(command) => run::sessions(bare()?, global, command),
+        Command::Harnesses(command) => harnesses::harnesses(creating()?, global, command),
+        Command::Scripts(command) => harnesses::scripts(creating()?, global, command),
+        Command::Watch(args) => watch::run(configured()?, global, &args),
+        Command::Fleet(args) => fleet::run(bare()?, global, args),
+        Command::Clients { all } => lists::clients(configured()?, global, all),
+        Command::Disconnect { name } => global.conclude(&configured()?.disconnect(&name, global.dry_run)?),
+        Command::Eject => global.conclude(&configured()?.eject(global.dry_run)?),
+        Command::Bridge(command) if command.needs_config() => bridge::run(configured()?, global, command),
+        Command::Bridge(command) => bridge::run(bare()?, global, command),
+        Command::Relay { key } => configured()?.relay(&key).map(|()| Exit::Compliant),
     }
+}
+
+fn init(host: Host, global: &Global, args: &setup::InitArgs) -> Result<Exit> {
+    let exit = setup::init(host.clone(), global, args)?;
+    if exit != Exit::Compliant || global.dry_run || global.json {
+        return Ok(exit);
+    }
+    Ok(skills::offer(host.clone(), global)?.max(bridge::offer(host, global)?))
 }
 
 fn audit(engine: &Engine, global: &Global, mut args: AuditArgs) -> Result<Exit> {

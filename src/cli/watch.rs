@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use maud::{PreEscaped, html};
+use maud::{Html, html};
 
 use super::args::Global;
 use super::output;
@@ -96,13 +96,13 @@ fn unit(kind: UnitKind, engine: &Engine, global: &Global, fix: bool) -> Result<S
             variables.iter().map(|(name, value)| quoted(&format!("{name}={value}"))).collect::<Vec<_>>().join(" "),
         ),
         UnitKind::Launchd => html! {
-            (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Save as ~/Library/LaunchAgents/trueup.watch.plist -->\n"))
+            (Html::from_already_escaped_const("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Save as ~/Library/LaunchAgents/trueup.watch.plist -->\n"))
             plist version="1.0" { dict {
                 "\n" key { "Label" } string { "trueup.watch" }
                 "\n" key { "ProgramArguments" } array { @for arg in &argv { string { (arg) } } }
                 "\n" key { "EnvironmentVariables" } dict { @for (name, value) in &variables { key { (name) } string { (value) } } }
                 "\n" key { "StandardOutPath" } string { (host.home.join("Library/Logs/trueup.log").display()) }
-                "\n" key { "KeepAlive" } (PreEscaped("<true/>")) "\n"
+                "\n" key { "KeepAlive" } (Html::from_already_escaped_const("<true/>")) "\n"
             } } "\n"
         }
         .into_string(),

@@ -104,7 +104,7 @@ impl Pattern {
 
     /// The one item that it names, unless it is a glob or a group.
     pub fn exact(&self) -> Option<(ItemKind, &str)> {
-        Some((self.kind?, self.name.as_str())).filter(|_| self.glob.is_none())
+        self.glob.is_none().then_some((self.kind?, self.name.as_str()))
     }
 
     fn fits(&self, name: &str) -> bool {

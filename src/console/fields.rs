@@ -1,7 +1,7 @@
 //! Forms over the config: each field shows one value as text, and only the fields that the user changed are written.
 
 use indexmap::IndexMap;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::Value;
 
 use super::request::Params;
@@ -94,7 +94,7 @@ impl Field {
         self.key.split('.').chain(below).map(str::to_owned).collect()
     }
 
-    fn render(&self, settings: &Value) -> Markup {
+    fn render(&self, settings: &Value) -> Html {
         let text = at(settings, &self.keys(None)).map(|value| self.shape.text(value)).unwrap_or_default();
         let control = match self.shape {
             Shape::Choice(choices) | Shape::ChoiceIn(_, choices) => select(self.key, &text, choices.iter().copied()),
@@ -129,7 +129,7 @@ impl Field {
     }
 }
 
-pub fn render(fields: &[Field], settings: &Value) -> Markup {
+pub fn render(fields: &[Field], settings: &Value) -> Html {
     html! { @for field in fields { (field.render(settings)) } }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::extract::State;
 use axum::response::Response;
-use maud::Markup;
+use maud::Html;
 
 use super::actions::{Action, Call};
 use super::guard::random_key;
@@ -90,11 +90,11 @@ pub async fn apply(State(console): State<Arc<Console>>, body: String) -> Respons
     .await
 }
 
-pub async fn step(work: impl FnOnce() -> Result<Markup> + Send + 'static) -> Response {
+pub async fn step(work: impl FnOnce() -> Result<Html> + Send + 'static) -> Response {
     rendered(|| work().unwrap_or_else(|error| outcome::failed(&error))).await
 }
 
-fn preview(console: &Console, action: Action, params: Params, is_renewed: bool) -> Result<Markup> {
+fn preview(console: &Console, action: Action, params: Params, is_renewed: bool) -> Result<Html> {
     let engine = action.engine(console)?;
     let (conclusion, plan) =
         engine.previewing(|engine| action.perform(&Call { engine, params: &params, dry_run: true }))?;
@@ -105,7 +105,7 @@ fn preview(console: &Console, action: Action, params: Params, is_renewed: bool) 
     Ok(Offer { action: &action, params: &params, options, conclusion: &conclusion, key, is_renewed }.render())
 }
 
-pub fn done(console: &Console, engine: &Engine, action: &Action, conclusion: &Conclusion) -> Markup {
+pub fn done(console: &Console, engine: &Engine, action: &Action, conclusion: &Conclusion) -> Html {
     // What the action stored, such as a sign-in, is part of what was probed.
     console.probes.keep(console.engine().as_ref().unwrap_or(engine), &conclusion.report.probes);
     console.note_change();

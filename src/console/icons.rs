@@ -1,6 +1,6 @@
 //! Icons from Lucide. Each stands beside words, and so is hidden from screen readers.
 
-use maud::{Markup, PreEscaped, Render, html};
+use maud::{Html, Output, ToHtml, html};
 
 #[derive(Clone, Copy)]
 pub struct Icon(&'static str);
@@ -36,8 +36,8 @@ icons! {
     EMPTY "inbox",
 }
 
-impl Render for Icon {
-    fn render(&self) -> Markup {
-        html! { span.icon aria-hidden="true" { (PreEscaped(self.0)) } }
+impl ToHtml for Icon {
+    fn append_html_to(&self, output: &mut Output) {
+        output.push(html! { span.icon aria-hidden="true" { (Html::from_already_escaped_const(self.0)) } });
     }
 }

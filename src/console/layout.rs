@@ -1,6 +1,6 @@
 //! The frame around every page.
 
-use maud::{DOCTYPE, Markup, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::icons::{self, Icon};
 use super::{Console, assets};
@@ -27,14 +27,14 @@ pub const SECTIONS: [Section; 7] = [OVERVIEW, CLIENTS, SKILLS, MCP, SESSIONS, CA
 pub struct Page {
     pub title: String,
     pub intro: String,
-    pub tools: Markup,
-    pub body: Markup,
+    pub tools: Html,
+    pub body: Html,
     /// It shows something that changes without a watched file, and so is renewed every few seconds.
     pub is_polled: bool,
 }
 
 impl Page {
-    pub fn new(title: &str, intro: &str, body: Markup) -> Self {
+    pub fn new(title: &str, intro: &str, body: Html) -> Self {
         Self { title: title.to_owned(), intro: intro.to_owned(), body, ..Self::default() }
     }
 
@@ -42,7 +42,7 @@ impl Page {
         Self { is_polled: true, ..self }
     }
 
-    pub fn with_tools(self, tools: Markup) -> Self {
+    pub fn with_tools(self, tools: Html) -> Self {
         Self { tools, ..self }
     }
 }
@@ -57,7 +57,7 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    pub fn around(&self, page: &Page) -> Markup {
+    pub fn around(&self, page: &Page) -> Html {
         html! {
             (DOCTYPE)
             html lang="en" data-theme=[&self.theme] {
@@ -84,7 +84,7 @@ impl Frame<'_> {
         }
     }
 
-    fn sidebar(&self) -> Markup {
+    fn sidebar(&self) -> Html {
         let host = &self.console.host;
         html! {
             nav.sidebar aria-label="Sections" {
@@ -101,7 +101,7 @@ impl Frame<'_> {
         }
     }
 
-    fn top_bar(&self, page: &Page) -> Markup {
+    fn top_bar(&self, page: &Page) -> Html {
         let (section, selection) = (self.section, &self.console.selection);
         html! {
             header.top {
@@ -129,7 +129,7 @@ impl Frame<'_> {
     }
 }
 
-fn head(title: &str) -> Markup {
+fn head(title: &str) -> Html {
     html! {
         head {
             meta charset="utf-8";
@@ -149,7 +149,7 @@ fn head(title: &str) -> Markup {
 }
 
 /// What the scripts fill: a page above the page, a step of the flow, the palette and the messages.
-fn overlays() -> Markup {
+fn overlays() -> Html {
     html! {
         @for id in ["sheet", "step"] {
             dialog id=(id) {

@@ -1,6 +1,6 @@
 //! Markdown that others wrote. Its HTML stays text, nothing in it is loaded, and only links to the web are links.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::widgets::inert_lines;
@@ -10,7 +10,7 @@ fn demoted(level: HeadingLevel) -> HeadingLevel {
     HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6)
 }
 
-pub fn render(text: &str) -> Markup {
+pub fn render(text: &str) -> Html {
     let text = inert_lines(text.trim_start_matches('\u{feff}'));
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut are_links = Vec::new();
@@ -37,7 +37,7 @@ pub fn render(text: &str) -> Markup {
     });
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, events);
-    html! { div.markdown { (PreEscaped(rendered)) } }
+    html! { div.markdown { (Html::from_already_escaped(rendered)) } }
 }
 
 /// A link to another port of this machine would take the console's cookie there.

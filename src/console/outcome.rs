@@ -1,7 +1,7 @@
 //! The dialogs of the flow: what an action would do, and what it did.
 
 use indexmap::IndexSet;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::actions::{Action, Choice};
 use super::request::Params;
@@ -17,7 +17,7 @@ use crate::report::{by_place, matrix, terminal};
 /// A place with more changes than this starts folded.
 const UNFOLDED: usize = 12;
 
-pub fn dialog(title: &str, body: Markup, buttons: Markup) -> Markup {
+pub fn dialog(title: &str, body: Html, buttons: Html) -> Html {
     html! {
         h2 { (inert(title)) }
         div.body tabindex="0" role="group" aria-label="Details" { (body) }
@@ -25,11 +25,11 @@ pub fn dialog(title: &str, body: Markup, buttons: Markup) -> Markup {
     }
 }
 
-pub fn closer(label: &str) -> Markup {
+pub fn closer(label: &str) -> Html {
     html! { button type="button" data-close { (label) } }
 }
 
-pub fn failed(error: &Error) -> Markup {
+pub fn failed(error: &Error) -> Html {
     dialog("That did not work", widgets::error(error), closer("Close"))
 }
 
@@ -45,7 +45,7 @@ pub struct Offer<'a> {
 }
 
 impl Offer<'_> {
-    pub fn render(&self) -> Markup {
+    pub fn render(&self) -> Html {
         let (report, is_refused) = (&self.conclusion.report, self.conclusion.exit == Exit::Refused);
         let planned = count(report, Outcome::Planned);
         let can_apply = if report.changes.is_some() { planned > 0 } else { !is_refused };
@@ -80,7 +80,7 @@ impl Offer<'_> {
     }
 
     /// Changing one makes the plan again.
-    fn options(&self) -> Markup {
+    fn options(&self) -> Html {
         let boxes = html! { div.options data-submits { @for Choice { name, value, label } in &self.options {
             label {
                 input type="checkbox" name=(name) value=(value) checked[self.params.all(name).contains(value)];
@@ -91,7 +91,7 @@ impl Offer<'_> {
     }
 }
 
-pub fn done(action: &Action, Conclusion { report, exit }: &Conclusion) -> Markup {
+pub fn done(action: &Action, Conclusion { report, exit }: &Conclusion) -> Html {
     let applied = count(report, Outcome::Applied);
     let headline = match (exit, applied) {
         (Exit::Compliant, 0) if !report.probes.is_empty() && report.next_steps.is_empty() => {
@@ -134,7 +134,7 @@ fn count(report: &Report, outcome: Outcome) -> usize {
 }
 
 /// What holds the gate, the changes, the probes, and the findings that the changes do not mend.
-fn details(action: &Action, report: &Report, is_dry_run: bool) -> Markup {
+fn details(action: &Action, report: &Report, is_dry_run: bool) -> Html {
     let blockers = report.gate.as_ref().map_or(&[][..], |gate| &gate.blockers);
     let is_told = |finding: &&Finding| {
         let is_mended = is_dry_run && terminal::is_mended_by_plan(finding, report);
@@ -156,7 +156,7 @@ fn details(action: &Action, report: &Report, is_dry_run: bool) -> Markup {
     }
 }
 
-fn place(action: &Action, path: &std::path::Path, changes: &[&Change]) -> Markup {
+fn place(action: &Action, path: &std::path::Path, changes: &[&Change]) -> Html {
     let clients: IndexSet<&String> = changes.iter().flat_map(|change| &change.clients).collect();
     let mut notes = vec![some_of(&Vec::from_iter(clients)), counted(changes.len(), "change")];
     notes.extend(changes[0].git_tracked.then(|| "tracked by git".to_owned()));

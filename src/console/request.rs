@@ -1,8 +1,8 @@
 //! What a request says, and how its answer is worked out away from the server's thread.
 
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
-use maud::Markup;
+use axum::response::{IntoResponse, Response};
+use maud::Html;
 
 /// The fields of a query or of a form. A name may stand several times.
 #[derive(Default, Clone)]
@@ -48,9 +48,9 @@ pub fn cookie<'a>(headers: &'a HeaderMap, name: &'a str) -> impl Iterator<Item =
 }
 
 /// The engine blocks, so it works on another thread.
-pub async fn rendered(render: impl FnOnce() -> Markup + Send + 'static) -> Response {
+pub async fn rendered(render: impl FnOnce() -> Html + Send + 'static) -> Response {
     match tokio::task::spawn_blocking(render).await {
-        Ok(markup) => Html(markup.into_string()).into_response(),
+        Ok(markup) => axum::response::Html(markup.into_string()).into_response(),
         Err(_) => (StatusCode::INTERNAL_SERVER_ERROR, "trueup failed. Its terminal says why.\n").into_response(),
     }
 }

@@ -5,7 +5,7 @@ use std::thread::JoinHandle;
 
 use axum::extract::State;
 use axum::response::Response;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::actions::Action;
 use super::request::Params;
@@ -18,7 +18,7 @@ pub struct Underway {
     login: JoinHandle<Result<Conclusion>>,
 }
 
-pub fn begin(console: &Console, key: &str) -> Result<Markup> {
+pub fn begin(console: &Console, key: &str) -> Result<Html> {
     let (engine, profile, (tell, told)) = (console.engine()?, key.to_owned(), mpsc::channel());
     let login = std::thread::spawn(move || {
         engine.login(&Login {
@@ -53,7 +53,7 @@ pub async fn finish(State(console): State<Arc<Console>>, body: String) -> Respon
 }
 
 impl Underway {
-    fn conclude(self, console: &Console) -> Result<Markup> {
+    fn conclude(self, console: &Console) -> Result<Html> {
         let conclusion = self.login.join().map_err(|_| Error::new("the sign-in broke off"))??;
         Ok(flow::done(console, &console.engine()?, &Action::SignIn { key: self.key }, &conclusion))
     }

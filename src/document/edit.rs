@@ -53,11 +53,11 @@ impl Document {
     pub fn set(&mut self, path: &[Step], new: &Value) -> Result<()> {
         let depth = self.existing_depth(path);
         let (existing, missing) = path.split_at(depth);
-        let old = value::get(&self.value, existing).cloned().unwrap_or_default();
+        let old = value::get(&self.value, existing).unwrap_or(&Value::Null);
         let Some((step, inner)) = missing.split_first() else {
-            return self.update(path, &old, new);
+            return self.update(path, &old.clone(), new);
         };
-        match (&old, step) {
+        match (old, step) {
             (Value::Null, _) if depth == 0 => self.apply(Edit::Start(&wrapped(missing, new.clone()))),
             (Value::Null, _) => self.apply(Edit::Replace { path: existing, value: &wrapped(missing, new.clone()) }),
             (Value::Object(_), Step::Key(key)) => {
@@ -134,19 +134,22 @@ impl Document {
         Some(narrow.outline.as_ref()?.fill(&narrow.text).concat())
     }
 
+    pub(super) fn splicer(&self) -> Splicer {
+        match self.syntax {
+            Syntax::Toml => toml::splice,
+            Syntax::Yaml => yaml::splice,
+            _ => json::splice,
+        }
+    }
+
     fn splice(&mut self, edit: Edit<'_>) -> Result<()> {
         let path = edit.path();
         if let Some(twice) = self.tree().and_then(|tree| tree.duplicate_on(path)) {
             let message = format!("the key `{}` stands a second time", twice.key.as_deref().unwrap_or_default());
             return Err(self.error_at(twice.start, &message).hint("join the two into one"));
         }
-        let splice: Splicer = match self.syntax {
-            Syntax::Toml => toml::splice,
-            Syntax::Yaml => yaml::splice,
-            _ => json::splice,
-        };
         let expected = settled(expected_after(self.value.clone(), edit), path);
-        let candidates = splice(&self.text, self.tree(), edit).unwrap_or_default();
+        let candidates = self.splicer()(&self.text, self.tree(), edit).unwrap_or_default();
         let mut reparsed = candidates.into_iter().filter_map(|text| self.with_text(text).ok());
         let edited = reparsed.find(|edited| settled(edited.value.clone(), path) == expected);
         *self = edited.ok_or_else(|| {
@@ -170,7 +173,7 @@ fn dotted(path: &[Step]) -> String {
     path.iter().map(name).collect::<Vec<_>>().join(".")
 }
 
-fn expected_after(mut root: Value, edit: Edit<'_>) -> Value {
+pub(super) fn expected_after(mut root: Value, edit: Edit<'_>) -> Value {
     match edit {
         Edit::Start(value) => root = value.clone(),
         Edit::Append { parent, key, value } => match (value::get_mut(&mut root, parent), key) {
@@ -198,7 +201,7 @@ fn take_out(root: &mut Value, path: &[Step]) {
 }
 
 /// Drops the empty maps and lists around `path`: in TOML, a table that only its last member implied goes with it.
-fn settled(mut root: Value, path: &[Step]) -> Value {
+pub(super) fn settled(mut root: Value, path: &[Step]) -> Value {
     for depth in (0..path.len()).rev() {
         if value::get(&root, &path[..depth]).is_some_and(is_hollow) {
             take_out(&mut root, &path[..depth]);

@@ -60,8 +60,4 @@ impl Interest {
             _ => *self = Self::Whole,
         }
     }
-
-    pub(super) fn passes(&self, value: &str) -> bool {
-        if let Self::Tested(test) = self { (test.passes)(value) } else { true }
-    }
 }

@@ -4,7 +4,9 @@
 //! is accepted only if the new text parses to the old value plus exactly that edit.
 
 mod brackets;
+mod bulk;
 mod edit;
+mod holes;
 mod interest;
 mod json;
 mod lines;

@@ -204,7 +204,7 @@ fn insert_sections(text: &str, beside: Option<&Node>, new: &str) -> String {
 
 fn append(text: &str, root: &Node, parent: &[Step], key: Option<&str>, value: &Value) -> Option<String> {
     let node = root.node_at(parent)?;
-    let beside = Some(node).filter(|_| !parent.is_empty());
+    let beside = (!parent.is_empty()).then_some(node);
     let path = key.map_or_else(|| parent.to_vec(), |key| extended(parent, key));
     let (holder_depth, holder) = holder(root, parent)?;
     let lead = key.map(|_| format!("{} = ", dotted_key(&path[holder_depth..]))).unwrap_or_default();

@@ -41,8 +41,7 @@ impl Engine {
             let ledger = engine.store.ledger()?;
             let user = of_user.snapshot(&ledger, SHARED);
             let clients = || user.clients.iter().map(|view| (Arc::clone(&view.client), view.signs.clone())).collect();
-            let project: Option<Snapshot> =
-                of_project.as_ref().map(|own| own.observer(&ledger).snapshot(clients(), SHARED, own.library(SHARED)));
+            let project: Option<Snapshot> = of_project.as_ref().map(|own| own.snapshot_of(clients(), &ledger, SHARED));
             let everyone: Vec<String> =
                 user.clients.iter().map(ClientView::id).chain([UNNAMED_CLIENT]).map(str::to_owned).collect();
             let knows_project = |client: &Client| {

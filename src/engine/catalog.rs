@@ -9,7 +9,7 @@ use super::Engine;
 use crate::catalog::review::{ItemReview, Reviewer, diff};
 use crate::catalog::{self, Bundle, Items, Lock, Shelf, Version};
 use crate::config::Source;
-use crate::model::{Digest, Error, Result};
+use crate::model::{Code, Digest, Error, Finding, Result};
 use crate::plan::shown::unified;
 
 /// A fetched version, unpacked where nothing loads it.
@@ -203,6 +203,22 @@ impl Engine {
             fetched.push(source.name.clone());
         }
         Ok(fetched)
+    }
+
+    /// Read-only modes stop neither root nor a `chmod`, so only the hash tells that the store holds what was approved.
+    pub(super) fn altered_sources(&self) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for source in &self.config()?.sources {
+            let lock = Lock::read(&source.lock_path())?;
+            let shelf = lock.approval(source).map(|approval| Shelf::of(&self.host, &source.name, &approval.hash));
+            if let Some(Err(error)) = shelf.filter(Shelf::exists).map(|shelf| shelf.verified()) {
+                let error = of_source(error, source, Path::new(""));
+                findings.push(
+                    Finding::from_error(Code::SourceAltered, &error, "run `trueup catalog fetch`").entry(&source.name),
+                );
+            }
+        }
+        Ok(findings)
     }
 
     /// This engine, once every approved source is in the store.

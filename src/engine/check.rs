@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Conclusion, Engine, Exit, Look};
-use crate::audit::policy::changed_tools;
+use crate::audit::policy::{changed_tools, unpinned_tools};
 use crate::audit::{Audit, probe_findings};
 use crate::mcp;
 use crate::model::{ClientStatus, Code, Error, Finding, Probe, Report, Result, Severity, Summary};
@@ -23,8 +23,9 @@ impl Engine {
             return Ok(Conclusion { report, exit: Exit::Compliant });
         }
         let profiles = self.profiles()?;
+        let altered = if probes || must_check { self.altered_sources()? } else { Vec::new() };
         let probes = if probes { mcp::probe_all(&profiles, &self.host)? } else { Vec::new() };
-        Ok(Conclusion::of(self.audited(&self.judging().look(areas)?, areas, probes, Vec::new())?))
+        Ok(Conclusion::of(self.audited(&self.judging().look(areas)?, areas, probes, altered)?))
     }
 
     pub fn probe(&self, keys: &[String]) -> Result<Conclusion> {
@@ -77,6 +78,7 @@ impl Engine {
         let assessment = Assessment::of(&look.snapshot, &goal, areas);
         let (clients, mut findings) = self.auditor(look, Some(&goal), &assessment, &probes, areas).run();
         findings.extend(more.into_iter().chain(self.extension.notices.iter().cloned()));
+        findings.extend(unpinned_tools(&probes, &self.extension));
         findings.extend(self.untrusted_config().map(|path| {
             let hint = self.ignored_config().unwrap_or_default();
             Finding::new(

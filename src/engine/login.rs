@@ -64,8 +64,15 @@ impl Engine {
         if dry_run {
             return Ok(self.noting(vec![format!("Would remove {what}.")]));
         }
+        let profile = self.config.as_ref().and_then(|config| config.profiles.get(key));
+        let is_revoked = profile.map(|profile| mcp::revoke(profile, &self.host)).transpose()?.flatten();
         credentials.lock()?.remove(key)?;
-        Ok(self.noting(vec![format!("Removed {what}. A client that is connected now stays so until it restarts.")]))
+        let effect = match is_revoked {
+            Some(true) => "The server has ended the sign-in.",
+            Some(false) => "The server could not be told, so end the sign-in in your account there too.",
+            None => "A client that is connected now stays so until it restarts.",
+        };
+        Ok(self.noting(vec![format!("Removed {what}. {effect}")]))
     }
 
     /// Stores what the clients hold in plain text for the config's variables, and says so in `notes`.

@@ -191,7 +191,11 @@ impl Engine {
     }
 
     fn snapshot(&self, ledger: &Ledger, areas: Areas) -> Snapshot {
-        self.observer(ledger).snapshot(self.clients_to_observe(ledger), areas, self.library(areas))
+        self.snapshot_of(self.clients_to_observe(ledger), ledger, areas)
+    }
+
+    fn snapshot_of(&self, clients: Vec<(Arc<Client>, Vec<PathBuf>)>, ledger: &Ledger, areas: Areas) -> Snapshot {
+        self.observer(ledger).snapshot(clients, areas, self.library(areas))
     }
 
     /// The installed clients, or for a project the required ones, and any that are asked for by name; each with its signs.

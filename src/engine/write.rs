@@ -95,7 +95,7 @@ impl Engine {
         Ok(Written { applied, refusals, run, is_dry_run: false, has_recovered, look })
     }
 
-    /// Nothing that we write is a sign of a client, so those of the look `before` it need not be searched for again.
+    /// A write installs no client, so those of the look `before` it need not be searched for again.
     fn look_with(&self, ledger: Ledger, areas: Areas, before: Option<&Look>) -> Look {
         let found = |view: &ClientView| (Arc::clone(&view.client), view.signs.clone());
         let known: Option<Vec<_>> = before.map(|look| look.snapshot.clients.iter().map(found).collect());
@@ -103,7 +103,7 @@ impl Engine {
         let shared = Arc::clone(&ledger);
         let snapshot = stall::patiently(move || {
             let clients = known.clone().unwrap_or_else(|| engine.clients_to_observe(&shared));
-            engine.observer(&shared).snapshot(clients, areas, engine.library(areas))
+            engine.snapshot_of(clients, &shared, areas)
         });
         Look { snapshot, ledger: Arc::unwrap_or_clone(ledger), ledger_stamp: None }
     }
@@ -142,7 +142,8 @@ impl Engine {
     }
 
     fn restarts(&self, changes: &[Change]) -> Vec<String> {
-        let applied = changes.iter().filter(|change| change.outcome == Outcome::Applied);
+        let is_planned = changes.iter().any(|change| change.outcome == Outcome::Planned);
+        let applied = changes.iter().filter(|change| matches!(change.outcome, Outcome::Applied | Outcome::Planned));
         let ids: IndexSet<&String> = applied.flat_map(|change| &change.clients).collect();
         let (apps, commands): (Vec<_>, Vec<_>) =
             ids.iter().filter_map(|id| self.registry().client(id)).partition(|client| client.kind == Kind::Desktop);
@@ -150,6 +151,12 @@ impl Engine {
             let names: Vec<&str> = clients.iter().map(|client| client.name.as_str()).collect();
             (!names.is_empty()).then(|| format!("{}: {advice}", names.join(", ")))
         };
+        if is_planned {
+            return Vec::from_iter(step(
+                &apps,
+                "quit fully before the change. A running app may write its old settings back.",
+            ));
+        }
         let of_apps = step(
             &apps,
             "quit fully and restart, then run `trueup audit`. A running app may write its old settings back.",

@@ -128,7 +128,7 @@ impl<'a> Surroundings<'a> {
         Settings::holding(&view.settings.trust, self.subject(name)).any(|(file, _)| {
             let is_inside = self.project.is_some_and(|(folder, _)| file.path.starts_with(folder));
             !is_inside
-                || ((self.knows_project)(&view.client) && git::tracked(self.host, &[&real_path(&file.path)]).is_empty())
+                || ((self.knows_project)(&view.client) && git::is_surely_untracked(self.host, &real_path(&file.path)))
         })
     }
 

@@ -1,6 +1,6 @@
 //! What git thinks of a path.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -13,19 +13,27 @@ pub fn work_tree(path: &Path) -> Option<&Path> {
 
 /// Those of the paths, which must be real paths, that git tracks. Git is started only for paths in a work tree.
 pub fn tracked<'a>(host: &Host, paths: &[&'a Path]) -> HashSet<&'a Path> {
-    let trees: HashSet<&Path> = paths.iter().filter_map(|path| work_tree(path)).collect();
-    let listed: HashSet<PathBuf> = trees.iter().flat_map(|tree| tracked_in(host, tree, paths)).collect();
+    let mut by_tree: HashMap<&Path, Vec<&Path>> = HashMap::new();
+    for path in HashSet::<&Path>::from_iter(paths.iter().copied()) {
+        work_tree(path).into_iter().for_each(|tree| by_tree.entry(tree).or_default().push(path));
+    }
+    let listed: HashSet<PathBuf> =
+        by_tree.iter().filter_map(|(tree, paths)| tracked_in(host, tree, paths)).flatten().collect();
     paths.iter().copied().filter(|path| listed.contains(*path)).collect()
 }
 
-fn tracked_in(host: &Host, tree: &Path, paths: &[&Path]) -> Vec<PathBuf> {
-    let Some(git) = host.which("git") else { return Vec::new() };
+/// False too where git is missing, or fails as it does in another user's repository.
+pub fn is_surely_untracked(host: &Host, path: &Path) -> bool {
+    work_tree(path).is_none_or(|tree| tracked_in(host, tree, &[path]).is_some_and(|listed| listed.is_empty()))
+}
+
+fn tracked_in(host: &Host, tree: &Path, paths: &[&Path]) -> Option<Vec<PathBuf>> {
     // A repository's config could name any program as its file-system monitor.
     let arguments = ["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--"];
-    let inside = paths.iter().filter(|path| work_tree(path) == Some(tree));
-    let output = Command::new(git).args(arguments).args(inside).current_dir(tree).stdin(Stdio::null()).output();
-    let listing = output.map(|output| output.stdout).unwrap_or_default();
-    String::from_utf8_lossy(&listing).split_terminator('\0').map(|name| tree.join(name)).collect()
+    let output =
+        Command::new(host.which("git")?).args(arguments).args(paths).current_dir(tree).stdin(Stdio::null()).output();
+    let listing = output.ok().filter(|output| output.status.success())?.stdout;
+    Some(String::from_utf8_lossy(&listing).split_terminator('\0').map(|name| tree.join(name)).collect())
 }
 
 /// A git work tree, read from its files: an audit starts no process.

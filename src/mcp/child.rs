@@ -8,6 +8,11 @@ use tokio::time::timeout;
 
 use crate::host::Host;
 
+/// How long a server that has done work gets to save it and end, as from the official SDK.
+pub const GRACE: Duration = Duration::from_secs(2);
+/// For one that has nothing to save.
+pub const SHORT_GRACE: Duration = Duration::from_millis(200);
+
 pub struct Child(pub Box<dyn ChildWrapper>, #[expect(dead_code, reason = "it acts when it is dropped")] Option<Guard>);
 
 /// Kills a process group when we end without a chance to, as by SIGKILL. On Windows the job object does that.
@@ -73,8 +78,8 @@ impl Child {
     }
 
     /// Lets a child whose stdin is closed end by itself, then asks it to, and then kills its whole group.
-    pub async fn stop(mut self) {
-        if self.exit_within(Duration::from_millis(200)).await.is_none() {
+    pub async fn stop(mut self, grace: Duration) {
+        if self.exit_within(grace).await.is_none() {
             #[cfg(unix)]
             self.0.signal(rustix::process::Signal::TERM.as_raw()).ok();
             self.exit_within(Duration::from_millis(800)).await;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use futures::{Stream, StreamExt};
 use http::header::CONTENT_TYPE;
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::Response;
 use reqwest::redirect::{Attempt, Policy};
 use serde_json::Value;
@@ -77,6 +78,12 @@ pub fn deepest(error: &reqwest::Error) -> String {
     causes.last().map_or_else(|| "the request failed".to_owned(), ToString::to_string)
 }
 
+/// The host and port of the proxy that reqwest takes for the URL.
+fn proxy_of(url: &Url) -> Option<String> {
+    let proxy = Matcher::from_system().intercept(&url.as_str().parse().ok()?).filter(|_| !is_loopback(url))?;
+    Some(proxy.uri().authority()?.as_str().rsplit('@').next()?.to_owned())
+}
+
 fn request_failure(error: &reqwest::Error, address: &Address) -> Failure {
     let (cause, origin) = (deepest(error), address.url.origin().ascii_serialization());
     let is_of_tls = ["certificate", "tls", "corrupt message", "alert", "peer "]
@@ -87,7 +94,8 @@ fn request_failure(error: &reqwest::Error, address: &Address) -> Failure {
             "if a private CA signed the server's certificate, add it to the system's roots or name it in SSL_CERT_FILE";
         Failure::new(Verdict::TlsError, format!("TLS with {origin} failed: {cause}")).hint(hint)
     } else if error.is_connect() {
-        Failure::new(Verdict::Unreachable, format!("cannot connect to {origin}: {cause}"))
+        let through = proxy_of(&address.url).map(|proxy| format!(" through the proxy {proxy}")).unwrap_or_default();
+        Failure::new(Verdict::Unreachable, format!("cannot connect to {origin}{through}: {cause}"))
     } else {
         let verdict = if cause.contains("invalid HTTP") { Verdict::NotMcp } else { Verdict::Unreachable };
         Failure::new(verdict, format!("the request to {origin} broke off: {cause}")).because(Cause::Closed)

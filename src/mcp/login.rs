@@ -11,7 +11,7 @@ use super::block_on;
 use super::endpoint::{Filled, redactor_for};
 use super::failure::Failure;
 use super::oauth::Authority;
-use super::stored::SignIn;
+use super::stored::{SignIn, Stored};
 use crate::config::{OAuth, Profile};
 use crate::host::Host;
 use crate::model::text::shortened;
@@ -30,6 +30,18 @@ pub fn sign_in(profile: &Profile, oauth: &OAuth, host: &Host, visit: &dyn Fn(&st
     granted.map(|grant| SignIn::OAuth(Box::new(grant))).map_err(|Failure { message, hint, .. }| {
         let why = shortened(&redactor.redact(&message), 400);
         Error { hint, ..Error::new(format!("cannot sign in to `{}`: {why}", profile.key)) }
+    })
+}
+
+/// Whether the server has agreed to end the stored sign-in. None if there is no OAuth sign-in.
+pub fn revoke(profile: &Profile, host: &Host) -> Result<Option<bool>> {
+    block_on(async {
+        let SignIn::OAuth(grant) = Stored { profile, host }.sign_in().await.ok()?? else { return None };
+        let tell = async {
+            let endpoint = Filled::of(profile, host, &mut redactor_for(profile, host)).await.ok()?.url().ok()?;
+            Authority::discover(profile, &endpoint).await.ok()?.revoke(&grant).await
+        };
+        Some(tokio::time::timeout(profile.probe_timeout, tell).await.is_ok_and(|told| told.is_some()))
     })
 }
 

@@ -33,7 +33,7 @@ mod wire;
 pub use endpoint::redactor_for;
 pub use failure::Failure;
 pub use line::Line;
-pub use login::{sign_in, statuses};
+pub use login::{revoke, sign_in, statuses};
 pub use probe::probe_all;
 pub use relay::relay;
 pub use stored::SignIn;
@@ -41,10 +41,21 @@ pub use upstream::{Launch, Upstream};
 
 use crate::model::Result;
 
+/// Shared by the work that a runtime must not end before.
+static UNFINISHED: tokio::sync::RwLock<()> = tokio::sync::RwLock::const_new(());
+
+/// Runs work that neither a deadline nor a signal may cut short. It must have a time limit of its own.
+async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+    let share = UNFINISHED.read().await;
+    let task = tokio::spawn(async move { (work.await, share).0 });
+    task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
 /// Runs async work on this thread. The runtime exists only while something is probed or relayed.
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
+    drop(runtime.block_on(UNFINISHED.write()));
     // A name look-up or a read of stdin cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();
     Ok(result)

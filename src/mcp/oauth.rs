@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use reqwest::header::CONTENT_TYPE;
 use rmcp::transport::auth::{
     AuthError, AuthorizationCallback, AuthorizationManager, AuthorizationMetadata, CredentialStore,
     InMemoryCredentialStore, OAuthClientConfig, OAuthHttpClient, OAuthHttpClientFuture, OAuthHttpRequest,
@@ -10,7 +11,7 @@ use rmcp::transport::auth::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use url::Url;
+use url::{Url, form_urlencoded};
 
 use super::failure::Failure;
 use super::http::{self, Clients};
@@ -50,30 +51,32 @@ impl Grant {
 }
 
 /// The authorization server of one endpoint.
-pub struct Authority<'a> {
-    profile: &'a Profile,
+pub struct Authority {
+    profile: Profile,
+    requests: Arc<Requests>,
     manager: AuthorizationManager,
     metadata: AuthorizationMetadata,
     /// rmcp leaves the tokens here. They are stored, and locked, by the caller.
     tokens: InMemoryCredentialStore,
 }
 
-impl<'a> Authority<'a> {
-    pub async fn discover(profile: &'a Profile, endpoint: &Url) -> Result<Self, Failure> {
+impl Authority {
+    pub async fn discover(profile: &Profile, endpoint: &Url) -> Result<Self, Failure> {
         let failed = |error| failure(error, profile);
         let requests = Arc::new(Requests { clients: Clients::default(), policy: profile.url_policy });
-        let mut manager =
-            AuthorizationManager::new_with_oauth_http_client(endpoint.as_str(), requests).await.map_err(failed)?;
+        let mut manager = AuthorizationManager::new_with_oauth_http_client(endpoint.as_str(), requests.clone())
+            .await
+            .map_err(failed)?;
         let metadata = manager.resolve_metadata().await.map_err(failed)?.metadata;
         let tokens = InMemoryCredentialStore::new();
         manager.set_metadata(metadata.clone());
         manager.set_credential_store(tokens.clone());
-        Ok(Self { profile, manager, metadata, tokens })
+        Ok(Self { profile: profile.clone(), requests, manager, metadata, tokens })
     }
 
     /// `visit` has to bring the user's browser to a URL.
     pub async fn sign_in(mut self, oauth: &OAuth, visit: &dyn Fn(&str)) -> Result<Grant, Failure> {
-        let profile = self.profile;
+        let profile = &self.profile;
         let failed = |error| failure(error, profile);
         let redirect = Redirect::listen(oauth.redirect_port.unwrap_or(0)).await?;
         let scopes = self.scopes(oauth).await;
@@ -102,7 +105,7 @@ impl<'a> Authority<'a> {
 
     /// rmcp sends the refresh token only to the server that issued it.
     pub async fn renew(mut self, grant: Grant) -> Result<Grant, Failure> {
-        let profile = self.profile;
+        let profile = &self.profile;
         let failed = |error| failure(error, profile);
         let mut client = OAuthClientConfig::new(&grant.tokens.client_id, Redirect::uri_for(0));
         client.client_secret.clone_from(&grant.client_secret);
@@ -110,6 +113,28 @@ impl<'a> Authority<'a> {
         self.tokens.save(grant.tokens).await.map_err(failed)?;
         self.manager.refresh_token().await.map_err(failed)?;
         self.grant(grant.client_secret).await
+    }
+
+    /// Tells the server that issued the grant to end it (RFC 7009). None if it offers no way to, or does not agree.
+    pub async fn revoke(&self, grant: &Grant) -> Option<()> {
+        let endpoint = self.metadata.additional_fields.get("revocation_endpoint")?.as_str()?;
+        let url = self.requests.policy.check(endpoint).ok().filter(|_| grant.tokens.issuer == self.metadata.issuer)?;
+        let tokens = json!(grant.tokens.token_response);
+        for name in ["refresh_token", "access_token"] {
+            let Some(token) = tokens[name].as_str() else { continue };
+            let form = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs([("token", token), ("token_type_hint", name), ("client_id", &grant.tokens.client_id)])
+                .extend_pairs(grant.client_secret.iter().map(|secret| ("client_secret", secret)))
+                .finish();
+            let request = self.requests.clients.for_url(&url).ok()?.post(url.clone()).timeout(REQUEST).body(form);
+            request
+                .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
+                .send()
+                .await
+                .ok()
+                .filter(|answer| answer.status().is_success())?;
+        }
+        Some(())
     }
 
     async fn scopes(&self, oauth: &OAuth) -> Vec<String> {
@@ -122,9 +147,9 @@ impl<'a> Authority<'a> {
         oauth.scopes.iter().chain(offline).cloned().collect()
     }
 
-    async fn grant(self, client_secret: Option<String>) -> Result<Grant, Failure> {
+    async fn grant(&self, client_secret: Option<String>) -> Result<Grant, Failure> {
         let tokens = self.tokens.load().await.and_then(|tokens| tokens.ok_or(AuthError::AuthorizationRequired));
-        Ok(Grant { client_secret, tokens: tokens.map_err(|error| failure(error, self.profile))? })
+        Ok(Grant { client_secret, tokens: tokens.map_err(|error| failure(error, &self.profile))? })
     }
 }
 

@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::sync::mpsc;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 
-use super::child::Child;
+use super::child::{Child, GRACE, SHORT_GRACE};
 use super::failure::{Cause, Failure};
 use super::rpc;
 use super::wire::{Event, FarEnd};
@@ -49,10 +49,14 @@ pub async fn serve(mut child: Child, parse: rpc::Parser, log_through: Option<Red
     let (stdin, stdout) = (child.0.stdin().take(), child.0.stdout().take());
     let last_words = child.0.stderr().take().map(|stderr| tokio::spawn(last_lines(stderr, log_through)));
     let (Some(mut stdin), Some(stdout)) = (stdin, stdout) else { return };
+    let mut has_worked = false;
     let send_all = async {
         while let Some(message) = outgoing.recv().await {
-            // A child that has stopped reading is noticed when its output ends.
-            write(&mut stdin, &message).await.ok();
+            has_worked |= message["method"] == "tools/call";
+            if write(&mut stdin, &message).await.is_err() {
+                // The end of its output says more, but never comes while a process that it started holds that open.
+                return tokio::time::sleep(Duration::from_millis(500)).await;
+            }
         }
     };
     let ended = tokio::select! {
@@ -84,7 +88,7 @@ pub async fn serve(mut child: Child, parse: rpc::Parser, log_through: Option<Red
     if let Some(failure) = failure {
         incoming.send(Event::Closed(failure)).await.ok();
     }
-    child.stop().await;
+    child.stop(if has_worked { GRACE } else { SHORT_GRACE }).await;
 }
 
 /// Passes on messages until the output ends, and says whether there were any.

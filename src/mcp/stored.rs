@@ -5,6 +5,7 @@ use url::Url;
 
 use super::failure::Failure;
 use super::oauth::{Authority, Grant};
+use super::to_the_end;
 use crate::config::Profile;
 use crate::host::Host;
 use crate::model::secret::inline_credentials;
@@ -70,14 +71,19 @@ impl Stored<'_> {
                 continue;
             };
             grant.secrets().iter().for_each(|secret| redactor.learn(secret));
-            let renewed = Authority::discover(self.profile, endpoint).await?.renew(*grant).await?;
-            let (token, value) = (renewed.access_token(), SignIn::OAuth(Box::new(renewed)).encoded());
-            self.with_store(move |_, account| lock.set(account, Slot::SignIn, &value)).await?;
-            return Ok(Some(token));
+            let (authority, account) =
+                (Authority::discover(self.profile, endpoint).await?, self.profile.account.clone());
+            // Cut off between these two steps, it would leave a spent token in the store and sign every client out.
+            let renewal = to_the_end(async move {
+                let renewed = authority.renew(*grant).await?;
+                let (token, value) = (renewed.access_token(), SignIn::OAuth(Box::new(renewed)).encoded());
+                blocking(move || lock.set(&account, Slot::SignIn, &value)).await.map(|_| Some(token))
+            });
+            return renewal.await;
         }
     }
 
-    async fn sign_in(&self) -> Result<Option<SignIn>, Failure> {
+    pub async fn sign_in(&self) -> Result<Option<SignIn>, Failure> {
         let damaged = |_| {
             Failure::new(Verdict::NeedsLogin, "the stored sign-in is damaged")
                 .hint(format!("run `trueup login {}`", self.profile.key))
@@ -89,18 +95,22 @@ impl Stored<'_> {
         self.with_store(move |credentials, account| credentials.get(account, &slot)).await
     }
 
-    /// On a thread of its own, so that deadlines still hold while a lock or the keychain's prompt is waited for.
     async fn with_store<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Credentials, &Account) -> Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let (credentials, account) = (Credentials::of(self.host), self.profile.account.clone());
-        let done = tokio::task::spawn_blocking(move || work(&credentials, &account)).await;
-        done.unwrap_or_else(|error| Err(Error::new(error.to_string()))).map_err(|error| Failure {
-            hint: error.hint.clone(),
-            ..Failure::new(Verdict::CredentialMissing, error.to_string())
-        })
+        blocking(move || work(&credentials, &account)).await
     }
+}
+
+/// On a thread of its own, so that deadlines still hold while a lock or the keychain's prompt is waited for.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T, Failure> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|error| Err(Error::new(error.to_string()))).map_err(|error| Failure {
+        hint: error.hint.clone(),
+        ..Failure::new(Verdict::CredentialMissing, error.to_string())
+    })
 }
 
 /// Who has to do what when the server turns the profile away.

@@ -1,5 +1,6 @@
 //! How a found server differs from the wanted one, and what an update makes of the two.
 
+use crate::host::Platform;
 use crate::model::secret::{inline_credentials, is_credential_name, masked, without_credentials};
 use crate::model::{Part, Server, Stdio, Template};
 use crate::registry::Reading;
@@ -55,6 +56,27 @@ pub fn between(found: &Reading, wanted: &Server, written: &[String]) -> Vec<Drif
     drifts.extend(
         left_over.map(|part| Drift { field: part.to_string(), description: format!("{part} is no longer wanted") }),
     );
+    drifts
+}
+
+/// As [`between`], for an entry that has to start on this platform.
+pub fn on(platform: Platform, found: &Reading, wanted: &Server, written: &[String]) -> Vec<Drift> {
+    // Under WSL, `cmd.exe` is a command that runs.
+    let starts_cmd = |server: &Server| {
+        server
+            .part(Part::Command)
+            .and_then(Template::as_literal)
+            .is_some_and(|command| command.eq_ignore_ascii_case("cmd"))
+    };
+    let mut drifts = between(found, wanted, written);
+    if platform != Platform::Windows
+        && found.server.is_same_endpoint(wanted)
+        && starts_cmd(&found.server)
+        && !starts_cmd(wanted)
+    {
+        let description = "it starts through `cmd /c`, which only Windows has".into();
+        drifts.push(Drift { field: Part::Command.to_string(), description });
+    }
     drifts
 }
 

@@ -10,7 +10,7 @@ use crate::document::value::{merge, take};
 use crate::model::secret::without_credentials;
 use crate::model::{Code, Digest, Error, Finding, Loading, Server, Template};
 use crate::observe::{ClientView, Entry, Off, Settings, SettingsFile, Snapshot, Source};
-use crate::registry::{Dialect, Kind, Mcp, Subject, Switch};
+use crate::registry::{Dialect, Kind, Mcp, Reading, Subject, Switch};
 use crate::resolve::{Wanted, entry_name, relayed_profile};
 use crate::store::{Claim, EntryRecord, Item, Origin};
 
@@ -176,6 +176,10 @@ impl Case<'_> {
         Some(kept)
     }
 
+    fn drifts(&self, found: &Reading, wanted: &Server, written: &[String]) -> Vec<drift::Drift> {
+        drift::on(self.goal.resolver.host.platform, found, wanted, written)
+    }
+
     fn difference(&self, found: &Value, wanted: &Server) -> Option<Finding> {
         let reading = match self.dialect().read(found) {
             Ok(reading) => reading,
@@ -184,7 +188,7 @@ impl Case<'_> {
                 return Some(self.finding(code, &predicate, RUN_SETUP));
             }
         };
-        let drifts = drift::between(&reading, wanted, self.written());
+        let drifts = self.drifts(&reading, wanted, self.written());
         let described: Vec<&str> = drifts.iter().map(|drift| drift.description.as_str()).collect();
         let finding = (!drifts.is_empty())
             .then(|| self.finding(Code::McpDrift, &format!("has drifted: {}", described.join("; ")), RUN_SETUP));
@@ -198,7 +202,7 @@ impl Case<'_> {
         }
         let mut loading = self.view.definitions(self.name).filter(|(_, other)| other.state != Loading::FileNotLoaded);
         let Some((source, winner)) = loading.next() else { return false };
-        let is_right = winner.effective().as_ref().is_ok_and(|reading| drift::between(reading, wanted, &[]).is_empty());
+        let is_right = winner.effective().as_ref().is_ok_and(|reading| self.drifts(reading, wanted, &[]).is_empty());
         if is_right && winner.off.is_empty() {
             return true;
         }
@@ -301,9 +305,7 @@ impl Case<'_> {
         let after = after.and_then(|after| {
             match out.plan.pending(path, &self.locator).and_then(|other| other.after.as_ref()) {
                 None if !self.is_right_for_another(out) => Ok(after),
-                Some(shared)
-                    if self.dialect().read(shared).is_ok_and(|r| drift::between(&r, wanted, &[]).is_empty()) =>
-                {
+                Some(shared) if self.dialect().read(shared).is_ok_and(|r| self.drifts(&r, wanted, &[]).is_empty()) => {
                     Ok(shared.clone())
                 }
                 _ => Err("another client reads the same entry and needs it written differently".to_owned()),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::cover::{Candidate, cover};
 use super::skill_spots::{Presence, Spot, link_target, spots};
 use super::{Assessment, Goal, PathChange, Put, leaving, skill_leftovers, skill_roots, skill_secrets, skill_switches};
-use crate::host::tree;
+use crate::host::{real_path, tree};
 use crate::model::text::{counted, some_of};
 use crate::model::{Code, Finding, SkillFault};
 use crate::observe::{ClientView, Placed, Snapshot};
@@ -157,7 +157,8 @@ impl<'a> Planner<'a> {
                 );
                 let finding = finding.entry(&skill.name).at(&path, None);
                 let findings = wanting.iter().map(|client| finding.clone().client(self.clients[*client].id()));
-                let holds_repo = skill.real.starts_with(&path);
+                let mut repos = self.goal.config.skills.repos.iter().map(|repo| real_path(repo));
+                let holds_repo = skill.real.starts_with(&path) || repos.any(|repo| repo.starts_with(&path));
                 match Thing::at(&path).ok().filter(|_| self.goal.force && !holds_repo) {
                     Some(before) => out.plan.paths.push(self.change(spot, skill, before)),
                     None => out.plan.refusals.extend(findings.clone()),

@@ -91,7 +91,15 @@ impl<'a> Places<'a> {
     /// A client's MCP files of one scope, strongest first. `base` is the home folder or the project.
     pub fn mcp_locations(&self, mcp: &Mcp, scope: Scope, base: &Path) -> Vec<McpLocation> {
         let listed = if scope == Scope::Project { &mcp.project } else { &mcp.user };
-        listed.iter().filter_map(|file| self.mcp_location(mcp, file, scope, base)).collect()
+        let mut locations: Vec<McpLocation> = Vec::new();
+        for location in listed.iter().filter_map(|file| self.mcp_location(mcp, file, scope, base)) {
+            // A file that is ignored under one root may be the client's own under another.
+            let is_same = |earlier: &McpLocation| earlier.path == location.path && earlier.section == location.section;
+            if location.role != Role::Ignored || !locations.iter().any(is_same) {
+                locations.push(location);
+            }
+        }
+        locations
     }
 
     fn mcp_location(&self, mcp: &Mcp, file: &McpFile, scope: Scope, base: &Path) -> Option<McpLocation> {

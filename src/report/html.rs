@@ -1,6 +1,6 @@
 //! The report as one HTML page, with no script and no outside request.
 
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::markup::{LOOK, class, findings, table};
 use super::table::Tone;
@@ -17,7 +17,7 @@ pub fn render(report: &Report) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { "trueup report" }
-                style { (PreEscaped(LOOK)) (PreEscaped(include_str!("report.css"))) }
+                style { (Html::from_already_escaped_const(LOOK)) (Html::from_already_escaped_const(include_str!("report.css"))) }
             }
             body {
                 main {

@@ -1,6 +1,6 @@
 //! The pieces of HTML that the report and the console share. Each treats names and messages as text.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::table::{Cell, Table, Tone};
 use crate::model::text::{inert, some_of};
@@ -19,11 +19,11 @@ pub fn class(tone: Tone) -> &'static str {
 }
 
 /// A state in a symbol and words, as well as in colour.
-pub fn state(tone: Tone, words: &str) -> Markup {
+pub fn state(tone: Tone, words: &str) -> Html {
     html! { span.state.(class(tone)) { (inert(words)) } }
 }
 
-pub fn cell(Cell { text, tone }: &Cell) -> Markup {
+pub fn cell(Cell { text, tone }: &Cell) -> Html {
     let is_state = *tone != Tone::Plain && ["✓ ", "✗ ", "! ", "– "].iter().any(|symbol| text.starts_with(symbol));
     if is_state {
         state(*tone, text)
@@ -33,7 +33,7 @@ pub fn cell(Cell { text, tone }: &Cell) -> Markup {
 }
 
 /// A table that scrolls sideways, by keyboard too, where it does not fit.
-pub fn scrolling_table<S: AsRef<str>>(label: &str, header: &[S], rows: Markup) -> Markup {
+pub fn scrolling_table<S: AsRef<str>>(label: &str, header: &[S], rows: Html) -> Html {
     html! {
         div.scrolls tabindex="0" role="group" aria-label=(label) {
             table {
@@ -46,17 +46,17 @@ pub fn scrolling_table<S: AsRef<str>>(label: &str, header: &[S], rows: Markup) -
     }
 }
 
-pub fn table(label: &str, table: &Table) -> Markup {
+pub fn table(label: &str, table: &Table) -> Html {
     let rows = html! { @for row in &table.rows { tr { @for each in row { td { (cell(each)) } } } } };
     scrolling_table(label, &table.header, rows)
 }
 
 /// A list, since sentences are too long for the columns of a table.
-pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Markup {
+pub fn findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Html {
     html! { ul.findings { @for each in findings { (finding(each)) } } }
 }
 
-fn finding(finding: &Finding) -> Markup {
+fn finding(finding: &Finding) -> Html {
     let clients: Vec<&String> = finding.client.iter().chain(&finding.clients).collect();
     let mut origin = vec![finding.code.to_string(), some_of(&clients), finding.place().unwrap_or_default()];
     origin.retain(|part| !part.is_empty());
@@ -78,7 +78,7 @@ fn finding(finding: &Finding) -> Markup {
 }
 
 /// A sentence, with what it has in backticks as code.
-pub fn prose(text: &str) -> Markup {
+pub fn prose(text: &str) -> Html {
     let text = inert(text);
     html! {
         @for (index, piece) in text.split('`').enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } }

@@ -26,6 +26,8 @@ pub struct Extension {
     pub plugins: Vec<WantedPlugin>,
     /// By profile.
     pub tool_pins: BTreeMap<String, ToolPins>,
+    /// For each profile that comes from a source, that source.
+    pub profile_sources: BTreeMap<String, String>,
     /// Sources that are not approved, and the like.
     pub notices: Vec<Finding>,
     /// An approved source is not on this machine yet, so what is not listed may still be wanted.

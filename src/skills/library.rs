@@ -12,6 +12,7 @@ use crate::model::{Code, Error, Finding, Result, SkillFault, limits};
 
 /// Groups inside groups go no deeper than this.
 const DEEPEST: usize = 8;
+const TOO_DEEP: &str = "folders this deep are not searched for skills";
 /// Frontmatter nearly always ends within this many bytes, so the body need not be read.
 const HEAD: usize = 4096;
 
@@ -184,6 +185,10 @@ impl Library {
         Some(Skill { manifest, name, path: real.to_owned(), real: real.to_owned(), is_nested: false })
     }
 
+    pub fn by_name(&self) -> HashMap<&str, &Skill> {
+        self.skills.iter().map(|skill| (skill.name.as_str(), skill)).collect()
+    }
+
     /// A finding for each skill whose name an earlier, different one has. A name may count only within some folder.
     pub fn clashes(&self, name_of: impl Fn(&Skill) -> (Option<&Path>, &str)) -> Vec<Finding> {
         let mut first: HashMap<_, &Skill> = HashMap::with_capacity(self.skills.len());
@@ -224,6 +229,10 @@ impl Library {
                     self.problems.push(leads_above(&path));
                 }
                 Ok(Found::Group(path, real)) if above.len() < DEEPEST => self.add(&path, &real, &above, &|_| false),
+                Ok(Found::Group(path, _)) if !self.problems.iter().any(|problem| problem.message == TOO_DEEP) => {
+                    let finding = Finding::new(Code::SkillUnreadable, TOO_DEEP, "move any skills in it further up");
+                    self.problems.push(finding.at(&path, None).error_only_if(false));
+                }
                 Ok(_) => {}
                 Err(problem) => self.problems.push(*problem),
             }

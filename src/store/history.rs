@@ -97,8 +97,10 @@ impl Store {
     /// Unless `creates` is set, a history that does not exist yet is an empty one in memory.
     pub fn history(&self, creates: bool) -> Result<History> {
         let path = self.folder.join("history.db");
-        if creates {
+        // Closing any handle of the file would drop SQLite's locks on it.
+        if creates && !files::exists(&path) {
             replace::create_private_folder(&self.folder)?;
+            self.keep_out_of_git()?;
             private_file_options().write(true).open(&path)?;
         }
         let opened = if files::exists(&path) { Connection::open(&path) } else { Connection::open_in_memory() };

@@ -319,3 +319,38 @@ fn a_large_file_gives_the_findings_that_a_small_one_gives_on_other_projects() {
         assert_eq!(findings_with(layer, &"a \\\"quoted\\\" line\\n".repeat(40_000)), small);
     }
 }
+
+#[test]
+fn a_desktop_app_that_would_find_another_program_of_that_name_is_warned_of() {
+    let home = Home::new();
+    let [npx, node] = ["npx", "node"].map(|name| home.path(".nvm/versions/node/v26/bin").join(name));
+    home.install(&["sh"]).write(&npx, "").chmod(&npx, 0o755).write(&node, "").chmod(&node, 0o755);
+    for command in ["sh", npx.to_str().unwrap()] {
+        home.write(".cursor/mcp.json", servers(json!({"owl": {"command": command}})));
+        assert_eq!(home.run(&["audit", "--json"]).exits(0).findings("command-needs-shell").len(), 1, "{command}");
+    }
+}
+
+#[test]
+fn every_other_spelling_of_a_project_is_named_in_one_finding() {
+    let own = json!({"mcpServers": {"owl": {"command": "owl"}}});
+    let projects = json!({"D:/src/shop": own, "d:/src/shop": {}, "D:\\src\\shop": {}, "D:/src/shops": {}});
+    let home = Home::new();
+    let run = home.write(".claude.json", json!({"projects": projects}).to_string()).run(&["audit", "--json"]).exits(0);
+    let found = run.findings("project-key-split");
+    let message = found[0]["message"].as_str().unwrap();
+    assert!(found.len() == 1 && message.contains("d:/src/shop") && message.contains("D:\\src\\shop"), "{message}");
+    assert!(!message.contains("shops"), "{message}");
+}
+
+#[test]
+fn a_desktop_app_is_told_which_folder_to_put_on_its_path() {
+    let home = Home::new();
+    let warnings = |entry: Value| {
+        home.install(&["owl"]).write(".cursor/mcp.json", servers(json!({"owl": entry})));
+        home.run(&["audit", "--json"]).exits(0).findings("command-needs-shell")
+    };
+    let hint = warnings(json!({"command": "owl"}))[0]["hint"].to_string();
+    assert!(hint.contains("env.PATH") && hint.contains(home.bin().to_str().unwrap()), "{hint}");
+    assert!(warnings(json!({"command": "owl", "env": {"PATH": home.bin()}})).is_empty());
+}

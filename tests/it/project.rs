@@ -139,3 +139,22 @@ fn every_definition_of_a_name_is_shown_with_the_winner() {
         in_project(&home, "work/app", &["audit", "--json"]).exits(1).says("shadowed by the one in the local scope");
     assert_eq!(states(&run)[0], json!(["~/.claude.json", "loaded"]));
 }
+
+#[test]
+fn the_home_folders_project_file_loads_only_below_it_and_an_empty_section_hides_nothing() {
+    let home = Home::new();
+    let config = "schema_version: 1\nrequire_clients: claude\nactive_profile: fox\nprofiles: {fox: {command: fox}}\n";
+    home.write(".mcp.json", json!({"mcpServers": {"lark": {"command": "lark"}}}).to_string());
+    for (folder, expected) in [
+        (home.path("app"), json!([["lark", "needs-trust"], ["owl", "loaded"]])),
+        (home.outside("app"), json!([["owl", "loaded"]])),
+    ] {
+        let folder = folder.to_str().unwrap();
+        let user = json!({"mcpServers": {"owl": {"command": "owl"}}, "projects": {folder: {"mcpServers": {}}}});
+        home.write(".claude.json", user.to_string()).write(format!("{folder}/trueup.yaml"), config);
+        let client = in_project(&home, folder, &["audit", "--json"]).exits(1).client("claude-code");
+        let states =
+            client["servers"].as_array().unwrap().iter().map(|server| json!([server["name"], server["state"]]));
+        assert_eq!(Value::from_iter(states), expected);
+    }
+}

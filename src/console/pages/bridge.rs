@@ -1,6 +1,6 @@
 //! The bridge: what it shares, the mode of each tool, and the calls that wait for approval.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::{Deserialize, Serialize};
 
 use super::{View, endpoints};
@@ -72,12 +72,12 @@ fn changing(change: BridgeChange) -> Action {
     Action::Bridge(Step::Change { change })
 }
 
-fn sharing(view: &View<'_>, item: &ItemStatus) -> Markup {
+fn sharing(view: &View<'_>, item: &ItemStatus) -> Html {
     let change = BridgeChange::Switch { item: item.id.clone(), on: !item.on, conversation: None };
     view.switch(&format!("Share {}", item.id), item.on, &changing(change))
 }
 
-fn marks(item: &ItemStatus) -> Markup {
+fn marks(item: &ItemStatus) -> Html {
     html! {
         @if item.recommended_off { (state(Tone::Warn, "! recommended off")) " " }
         @if item.loaded == Some(false) { (state(Tone::Quiet, "– tools not recorded")) }
@@ -131,7 +131,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
         .with_tools(tools))
 }
 
-fn conversations(view: &View<'_>, status: &BridgeStatus) -> Markup {
+fn conversations(view: &View<'_>, status: &BridgeStatus) -> Html {
     let rows = html! { @for own in &status.conversations {
         tr id={ "conversation-" (own.id) } {
             th scope="row" { (inert(own.client.as_deref().unwrap_or("an agent"))) }
@@ -174,7 +174,7 @@ pub fn item(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(id, &shortened(&item.description, 400), body))
 }
 
-fn tool(view: &View<'_>, item: &str, tool: &ToolStatus) -> Markup {
+fn tool(view: &View<'_>, item: &str, tool: &ToolStatus) -> Html {
     html! { li.wraps {
         div {
             (code(&tool.name)) " "
@@ -248,7 +248,7 @@ pub fn approvals(view: &View<'_>) -> Result<Page> {
 }
 
 /// Its id keeps a renewed page from giving a focused button to another call.
-fn call(view: &View<'_>, call: &Pending) -> Markup {
+fn call(view: &View<'_>, call: &Pending) -> Html {
     let answer =
         |button, answer| view.button(button, &changing(BridgeChange::Answer { call: call.id.clone(), answer }));
     let body = html! {

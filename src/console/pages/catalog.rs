@@ -1,6 +1,6 @@
 //! Sources of skills, servers and plugins: reviewing and approving them, and what a repository gets.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::{Deserialize, Serialize};
 
 use super::{View, part};
@@ -113,7 +113,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
     .with_tools(tools))
 }
 
-fn explanation(view: &View<'_>, folder: &str) -> Result<Markup> {
+fn explanation(view: &View<'_>, folder: &str) -> Result<Html> {
     let explanation = view.console.engine_without_config()?.explain(Some(folder.as_ref()), &[])?;
     let rows = html! {
         @for item in &explanation.included {
@@ -134,7 +134,7 @@ fn explanation(view: &View<'_>, folder: &str) -> Result<Markup> {
     let remotes = explanation.repository.as_ref().map_or_else(|| widgets::text("None, this is a plain folder"), chips);
     Ok(html! {
         (facts(&[("Repository", remotes), ("Notes", lines(explanation.notes.iter().map(|note| prose(note))))]))
-        @if rows.0.is_empty() {
+        @if widgets::is_empty(&rows) {
             (none("The config has no item."))
         } @else {
             (scrolling_table("Items", &["Item", "State", "Why"], rows))
@@ -162,7 +162,7 @@ pub fn new(view: &View<'_>) -> Result<Page> {
 }
 
 /// The newest version, as a dialog. It is no page, since it fetches the source and decides what Approve takes.
-pub fn review(engine: &Engine, name: &str) -> Result<Markup> {
+pub fn review(engine: &Engine, name: &str) -> Result<Html> {
     let review = engine.review_sources(&[name.to_owned()], false)?.swap_remove(0);
     let about = facts(&[
         ("Newest version", cell(&source_state(review.state))),
@@ -197,11 +197,11 @@ pub fn review(engine: &Engine, name: &str) -> Result<Markup> {
     Ok(outcome::dialog(&format!("Review {name}"), body, buttons))
 }
 
-fn item(item: &ItemReview) -> Markup {
+fn item(item: &ItemReview) -> Html {
     let found = abilities(item).map(|(label, tone, values)| {
         (label, lines(values.iter().map(|value| html! { code class=(class(tone)) { (inert(value)) } })))
     });
-    let is_only_text = found.iter().all(|(_, values)| values.0.is_empty());
+    let is_only_text = found.iter().all(|(_, values)| widgets::is_empty(values));
     html! { div.card {
         div.padded.split {
             div {

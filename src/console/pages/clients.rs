@@ -1,6 +1,6 @@
 //! The IDEs and agents: what shows that each is there, its files, and all that it loads.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{View, matrix, part};
 use crate::audit::states::SkillState;
@@ -24,7 +24,7 @@ fn status<'a>(report: &'a Report, client: &ClientListing) -> Option<&'a ClientSt
     report.clients.iter().find(|status| status.id == client.id)
 }
 
-fn link(client: &ClientListing) -> Markup {
+fn link(client: &ClientListing) -> Html {
     html! { a href=(href("/client", &[("id", &client.id)])) { (inert(&client.name)) } }
 }
 
@@ -56,7 +56,7 @@ pub fn list(view: &View<'_>) -> Result<Page> {
             @let rows = html! {
                 @for client in installed.iter().filter(|client| client.kind == kind) { (row(client)) }
             };
-            @if !rows.0.is_empty() {
+            @if !widgets::is_empty(&rows) {
                 div.aligned {
                     (plain_card(title, scrolling_table(title, &["Client", "Servers are in", "MCP", "Skills"], rows)))
                 }
@@ -112,7 +112,7 @@ pub fn one(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(&client.name, &format!("{kind} · `{id}` · {standing}"), body).with_tools(view.controls(tools)))
 }
 
-fn evidence(client: &ClientListing) -> Markup {
+fn evidence(client: &ClientListing) -> Html {
     let known = match (client.evidence, &client.tested_version) {
         (Evidence::Tested, Some(version)) => format!("Checked by running version {version}"),
         (Evidence::Tested, None) => "Checked by running it".to_owned(),
@@ -128,7 +128,7 @@ fn evidence(client: &ClientListing) -> Markup {
     ])
 }
 
-fn servers(status: &ClientStatus) -> Markup {
+fn servers(status: &ClientStatus) -> Html {
     if status.servers.is_empty() {
         return none(if status.managed {
             "It has no MCP server."
@@ -158,7 +158,7 @@ fn servers(status: &ClientStatus) -> Markup {
     scrolling_table("Servers", &["Entry", "State", "Endpoint", "Transport", "Scope", "File"], rows)
 }
 
-fn skills(view: &View<'_>, id: &str) -> Result<Markup> {
+fn skills(view: &View<'_>, id: &str) -> Result<Html> {
     let engine = view.engine.clone().narrowed(&Selection { clients: vec![id.to_owned()], ..Selection::default() })?;
     let own = engine.skill_states()?.0.swap_remove(id).unwrap_or_default();
     let with = |wanted| {
@@ -178,7 +178,7 @@ fn skills(view: &View<'_>, id: &str) -> Result<Markup> {
     Ok(if own.is_empty() { none("It has no skill.") } else { facts(&groups) })
 }
 
-fn hooks(view: &View<'_>, client: &ClientListing) -> Result<Markup> {
+fn hooks(view: &View<'_>, client: &ClientListing) -> Result<Html> {
     let rows = html! { @for hook in view.engine.hook_listings(&client.id)? {
         tr {
             th scope="row" { (inert(&hook.event)) }
@@ -186,7 +186,7 @@ fn hooks(view: &View<'_>, client: &ClientListing) -> Result<Markup> {
             td.quiet { (path(&hook.file)) }
         }
     } };
-    Ok(match (rows.0.is_empty(), client.hooks) {
+    Ok(match (widgets::is_empty(&rows), client.hooks) {
         (false, _) => scrolling_table("Hooks", &["Event", "Runs", "File"], rows),
         (true, true) => none("It has no hook."),
         (true, false) => none("trueup does not know where it keeps hooks."),

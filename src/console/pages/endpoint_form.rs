@@ -1,6 +1,6 @@
 //! The forms that add an endpoint, change it and store its token.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::{Map, Value, json};
 
 use super::View;
@@ -49,7 +49,7 @@ fn all_fields() -> impl Iterator<Item = &'static Field> {
 }
 
 pub fn new(view: &View<'_>) -> Result<Page> {
-    let way = |title: &str, is_open: bool, own: Markup| {
+    let way = |title: &str, is_open: bool, own: Html| {
         html! {
             details.card name="way" open[is_open] {
                 summary { (title) }

@@ -1,6 +1,6 @@
 //! The config's MCP endpoints, and what each answered when it was last probed.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 use crate::config::Profile;
@@ -15,7 +15,7 @@ use crate::model::{Probe, Result, Verdict};
 use crate::report::markup::{prose, scrolling_table, state};
 use crate::report::table::Tone;
 
-fn verdict(probed: Option<&Probed>) -> Markup {
+fn verdict(probed: Option<&Probed>) -> Html {
     match probed.map(|probed| &probed.probe) {
         None => state(Tone::Quiet, "– not probed"),
         Some(probe) if probe.verdict == Verdict::Ok => {
@@ -26,7 +26,7 @@ fn verdict(probed: Option<&Probed>) -> Markup {
     }
 }
 
-pub fn tabs(shown: &str) -> Markup {
+pub fn tabs(shown: &str) -> Html {
     let parts = [("Endpoints", "/mcp"), ("Bridge", "/bridge"), ("Approvals", "/approvals")];
     widgets::tabs("MCP", parts.map(|(name, path)| (name, path.to_owned(), path == shown)))
 }
@@ -116,7 +116,7 @@ pub fn one(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(key, intro, body).with_tools(controls))
 }
 
-fn sign_in(view: &View<'_>, profile: &Profile) -> Markup {
+fn sign_in(view: &View<'_>, profile: &Profile) -> Html {
     let (key, has_stored) = (&profile.key, !profile.stored.is_empty());
     let takes_token = profile.takes_sign_in() || !profile.credential_variables().is_empty();
     html! { @if takes_token || has_stored { div.inline {
@@ -131,7 +131,7 @@ fn sign_in(view: &View<'_>, profile: &Profile) -> Markup {
     } } }
 }
 
-fn answer(Probed { probe, at, .. }: &Probed) -> Markup {
+fn answer(Probed { probe, at, .. }: &Probed) -> Html {
     facts(&[
         ("When", html! { (widgets::time(at)) ", in " (probe.elapsed_ms) " ms" }),
         ("Protocols", chips(&probe.protocols)),
@@ -141,7 +141,7 @@ fn answer(Probed { probe, at, .. }: &Probed) -> Markup {
     ])
 }
 
-fn capabilities(profile: &Profile, probe: Option<&Probe>) -> Markup {
+fn capabilities(profile: &Profile, probe: Option<&Probe>) -> Html {
     let listed = probe.filter(|probe| probe.listed_tools());
     let tool = |name: &String| match listed.map(|probe| probe.tools.contains(name)) {
         Some(true) => state(Tone::Good, &format!("✓ {name}")),
@@ -154,7 +154,7 @@ fn capabilities(profile: &Profile, probe: Option<&Probe>) -> Markup {
     ))
 }
 
-fn tools(probe: &Probe) -> Markup {
+fn tools(probe: &Probe) -> Html {
     html! { ul.rows { @for (tool, description) in probe.definitions.iter().zip(&probe.descriptions) {
         li {
             div { (code(&tool.name)) p.quiet { (inert(&description.replace('\n', " "))) } }

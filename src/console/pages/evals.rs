@@ -1,6 +1,6 @@
 //! Imported eval results.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{View, part};
 use crate::console::actions::{Action, Call, noted};
@@ -18,7 +18,7 @@ use crate::sessions::evals::{EvalSummary, Run};
 
 const LISTED: usize = 50;
 
-fn table(evals: &[EvalSummary]) -> Markup {
+fn table(evals: &[EvalSummary]) -> Html {
     let rows = html! { @for eval in evals {
         tr {
             th scope="row" {
@@ -44,7 +44,7 @@ fn table(evals: &[EvalSummary]) -> Markup {
     scrolling_table("Evals", &["Plugin", "Started", "Set-up", "Score", "Comparable"], rows)
 }
 
-pub fn list(view: &View<'_>) -> Markup {
+pub fn list(view: &View<'_>) -> Html {
     let evals = view.engine.evals(&EvalFilter { limit: Some(LISTED), ..EvalFilter::default() });
     let body = evals.map(|all| {
         if all.is_empty() { none("Import the result of `claude plugin eval` to keep it.") } else { table(&all) }
@@ -65,7 +65,7 @@ pub fn one(view: &View<'_>) -> Result<Page> {
     Ok(Page::new("Eval", &format!("`{}`", eval.summary.id), body))
 }
 
-fn run(label: &str, run: &Run) -> Markup {
+fn run(label: &str, run: &Run) -> Html {
     let marked = |passed, text: &str| {
         if passed { state(Tone::Good, &format!("✓ {text}")) } else { state(Tone::Bad, &format!("✗ {text}")) }
     };

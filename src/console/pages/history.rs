@@ -1,6 +1,6 @@
 //! The revisions of skills: a timeline, with each revision as it was and what it changed.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 use crate::console::actions::Action;
@@ -19,7 +19,7 @@ use crate::skills::MANIFEST;
 const HOW: &str =
     "A revision is saved of each skill that has changed, when you ask for it here and while `trueup watch` runs.";
 
-fn save(view: &View<'_>) -> Markup {
+fn save(view: &View<'_>) -> Html {
     view.button(button("Save revisions").primary(), &Action::SaveRevisions)
 }
 
@@ -32,7 +32,7 @@ pub fn archive(view: &View<'_>) -> Result<Page> {
         }
     } };
     let body = html! { div.card {
-        @if rows.0.is_empty() {
+        @if widgets::is_empty(&rows) {
             (empty("No revision has been saved", HOW))
         } @else {
             (scrolling_table("Skills", &["Skill", "Revisions", "Where"], rows))
@@ -99,7 +99,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(&format!("History of {}", history.skill.name), &place, body).with_tools(tools))
 }
 
-fn snapshot(history: &SkillHistory, hash: &str, file: &str, address: impl Fn(&str) -> String) -> Result<Markup> {
+fn snapshot(history: &SkillHistory, hash: &str, file: &str, address: impl Fn(&str) -> String) -> Result<Html> {
     let (files, bytes) = (history.files(Some(hash))?, history.file(Some(hash), Some(file))?);
     Ok(html! {
         @if files.len() > 1 { nav.padded.tags aria-label="Files" { @for other in &files {

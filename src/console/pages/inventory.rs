@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 use crate::console::actions::Action;
@@ -71,7 +71,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
         .with_tools(tools))
 }
 
-fn filters(inventory: &Inventory) -> Markup {
+fn filters(inventory: &Inventory) -> Html {
     let tags: BTreeSet<&str> = inventory.items.iter().flat_map(|item| &item.tags).map(String::as_str).collect();
     let clients = inventory.clients.iter().map(|client| (client.id.as_str(), client.name.as_str()));
     let facet = |name: &str, label: &str, all: &'static str, options: Vec<(&str, &str)>| {
@@ -110,7 +110,7 @@ fn filters(inventory: &Inventory) -> Markup {
     }
 }
 
-fn row(inventory: &Inventory, item: &Item, index: usize) -> Markup {
+fn row(inventory: &Inventory, item: &Item, index: usize) -> Html {
     let clients: IndexSet<&str> = item.copies.iter().flat_map(|copy| &copy.clients).map(String::as_str).collect();
     let scopes: IndexSet<String> = item.copies.iter().map(|copy| copy.scope.to_string()).collect();
     let paths: Vec<_> = item.copies.iter().map(|copy| copy.path.to_string_lossy()).collect();
@@ -144,7 +144,7 @@ fn row(inventory: &Inventory, item: &Item, index: usize) -> Markup {
     }
 }
 
-fn by_client(inventory: &Inventory) -> Markup {
+fn by_client(inventory: &Inventory) -> Html {
     let rows = html! { @for client in &inventory.clients {
         tr {
             th scope="row" { a href=(href("/skills", &[("client", &client.id)])) { (inert(&client.name)) } }

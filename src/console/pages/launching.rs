@@ -1,6 +1,6 @@
 //! Starting skills and scripts, and the harnesses and defaults that they start with.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use crate::console::fields::command_line;
 use crate::console::icons;
 use crate::console::layout::Page;
 use crate::console::request::{Params, href};
-use crate::console::widgets::{button, card, chips, code, form, input, labelled, none, select, submit};
+use crate::console::widgets::{self, button, card, chips, code, form, input, labelled, none, select, submit};
 use crate::engine::{Conclusion, NewHarness, Prepared, RunRequest, Started};
 use crate::model::launch::Mode;
 use crate::model::secret::MASK;
@@ -153,7 +153,7 @@ fn new_harness(params: &Params) -> Result<NewHarness> {
     Ok(NewHarness { name, command, resume: words("resume")?, acp: params.has("acp"), ..NewHarness::default() })
 }
 
-fn choice_fields(view: &View<'_>, chosen: &Choice, modes: &[(&str, &str)]) -> Markup {
+fn choice_fields(view: &View<'_>, chosen: &Choice, modes: &[(&str, &str)]) -> Html {
     let harnesses = view.engine.harnesses(false);
     let mut names: indexmap::IndexSet<&str> = harnesses.iter().map(|harness| harness.name.as_str()).collect();
     names.extend(chosen.harness.as_deref());
@@ -204,7 +204,7 @@ pub fn run_page(view: &View<'_>) -> Result<Page> {
 }
 
 /// Those of one skill, or of all.
-pub fn defaults_form(view: &View<'_>, skill: Option<&str>) -> Markup {
+pub fn defaults_form(view: &View<'_>, skill: Option<&str>) -> Html {
     let defaults = view.engine.run_defaults();
     let settings = &defaults.settings;
     let chosen =
@@ -225,7 +225,7 @@ pub fn defaults_form(view: &View<'_>, skill: Option<&str>) -> Markup {
     html! { div.padded { (form(&Action::Launch(Step::SetDefaults { skill: skill.map(str::to_owned) }), fields)) } }
 }
 
-pub fn harnesses(view: &View<'_>) -> Markup {
+pub fn harnesses(view: &View<'_>) -> Html {
     let rows = html! { @for harness in view.engine.harnesses(false) {
         @let marks = [("default", harness.default), ("built in", harness.built_in), ("ACP", harness.acp)];
         tr {
@@ -247,7 +247,7 @@ pub fn harnesses(view: &View<'_>) -> Markup {
             } }
         }
     } };
-    let body = match rows.0.is_empty() {
+    let body = match widgets::is_empty(&rows) {
         true => none("No known harness is installed. Add the command that runs your agent."),
         false => scrolling_table("Harnesses", &["Harness", "Command", "State", ""], rows),
     };
@@ -283,7 +283,7 @@ pub fn harness_page(view: &View<'_>) -> Result<Page> {
     ))
 }
 
-pub fn scripts(view: &View<'_>) -> Result<Markup> {
+pub fn scripts(view: &View<'_>) -> Result<Html> {
     let scripts = view.engine.scripts();
     let rows = html! { ul.rows { @for (name, script) in &scripts {
         li {

@@ -1,6 +1,6 @@
 //! The client-by-state matrix, and the findings behind each of its cells.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 use crate::console::actions::{Action, Part};
@@ -50,12 +50,12 @@ pub fn cell(report: &Report, client: &ClientStatus, column: Column) -> Cell {
     }
 }
 
-pub fn link(report: &Report, client: &ClientStatus, column: Column) -> Markup {
+pub fn link(report: &Report, client: &ClientStatus, column: Column) -> Html {
     let address = href("/findings", &[("client", &client.id), ("column", column.name())]);
     html! { a.cell href=(address) data-sheet { (markup::cell(&cell(report, client, column))) } }
 }
 
-pub fn table(report: &Report) -> Markup {
+pub fn table(report: &Report) -> Html {
     let header: Vec<&str> = ["Client"].into_iter().chain(COLUMNS.map(|(column, _)| column.name())).collect();
     let rows = html! { @for client in &report.clients {
         tr {

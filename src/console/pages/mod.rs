@@ -23,7 +23,7 @@ use axum::Router;
 use axum::extract::{RawQuery, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{MethodRouter, get};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Console;
 use super::actions::Action;
@@ -117,7 +117,7 @@ impl View<'_> {
     }
 
     /// Controls that change something, which a read-only console leaves out.
-    fn controls(&self, controls: Markup) -> Markup {
+    fn controls(&self, controls: Html) -> Html {
         if self.console.is_read_only {
             html! {}
         } else {
@@ -125,11 +125,11 @@ impl View<'_> {
         }
     }
 
-    fn button(&self, button: Button<'_>, action: &Action) -> Markup {
+    fn button(&self, button: Button<'_>, action: &Action) -> Html {
         self.controls(button.doing(action))
     }
 
-    fn switch(&self, label: &str, is_on: bool, action: &Action) -> Markup {
+    fn switch(&self, label: &str, is_on: bool, action: &Action) -> Html {
         let (state, is_disabled) = (is_on.to_string(), self.console.is_read_only);
         widgets::form(
             action,
@@ -140,7 +140,7 @@ impl View<'_> {
     }
 
     /// What shows a file's contents, which a read-only console does not.
-    fn contents(&self, render: impl FnOnce() -> Result<Markup>) -> Markup {
+    fn contents(&self, render: impl FnOnce() -> Result<Html>) -> Html {
         if self.console.is_read_only {
             return widgets::none("A read-only console shows no file's contents.");
         }
@@ -158,6 +158,6 @@ impl View<'_> {
 }
 
 /// A part of a page that fails alone.
-fn part(rendered: Result<Markup>) -> Markup {
+fn part(rendered: Result<Html>) -> Html {
     rendered.unwrap_or_else(|error| html! { div.padded { (widgets::error(&error)) } })
 }

@@ -1,6 +1,6 @@
 //! The first page: how every client stands, and what was done last. With no config, the way to one.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{View, matrix, part};
 use crate::console::actions::{Action, Part};
@@ -48,7 +48,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
     Ok(Page::new("Overview", &verdict, body).with_tools(tools))
 }
 
-fn clients(report: &Report) -> Markup {
+fn clients(report: &Report) -> Html {
     if report.clients.is_empty() {
         let advice = "Install one, such as Claude Code, Codex or Cursor, and it shows up here.";
         return plain_card("Clients", widgets::empty("No AI client was found", advice));
@@ -107,7 +107,7 @@ pub fn runs_page(view: &View<'_>) -> Result<Page> {
     Ok(Page::new("Runs", "Every run that changed something, from here or from the command line.", body))
 }
 
-fn runs(view: &View<'_>, most: usize) -> Markup {
+fn runs(view: &View<'_>, most: usize) -> Html {
     part(view.engine.runs().map(|runs| match runs.as_slice() {
         [] => widgets::none("No run has changed anything yet."),
         runs => {
@@ -117,7 +117,7 @@ fn runs(view: &View<'_>, most: usize) -> Markup {
     }))
 }
 
-fn run(view: &View<'_>, run: &RunListing) -> Markup {
+fn run(view: &View<'_>, run: &RunListing) -> Html {
     let undoable = run.id.parse().ok().filter(|_| !run.undone && run.undoes.is_none());
     html! {
         tr {

@@ -1,6 +1,6 @@
 //! The command palette: pinned skills, actions, pages, and everything that has a page.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 use super::launching::Step;
@@ -13,15 +13,15 @@ use crate::model::Result;
 use crate::model::inventory::{Filter, ItemType};
 use crate::model::text::inert;
 
-fn face(icon: Icon, label: &str, kind: &str) -> Markup {
+fn face(icon: Icon, label: &str, kind: &str) -> Html {
     html! { (icon) span { (inert(label)) } " " small { (kind) } }
 }
 
-fn link(icon: Icon, label: &str, kind: &str, address: &str) -> Markup {
+fn link(icon: Icon, label: &str, kind: &str, address: &str) -> Html {
     html! { li { a href=(address) { (face(icon, label, kind)) } } }
 }
 
-fn command(icon: Icon, label: &str, kind: &str, action: &Action) -> Markup {
+fn command(icon: Icon, label: &str, kind: &str, action: &Action) -> Html {
     html! { li { (form(action, html! { button { (face(icon, label, kind)) } })) } }
 }
 

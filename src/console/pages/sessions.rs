@@ -1,6 +1,6 @@
 //! What was launched, what each launch got, and which skills a conversation has in its context.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::launching::{self, Step};
 use super::{View, part};
@@ -19,7 +19,7 @@ use crate::sessions::transcript;
 const RECENT_CONVERSATIONS: usize = 15;
 const LAST_LINES: usize = 300;
 
-fn outcome(launch: &Launch) -> Markup {
+fn outcome(launch: &Launch) -> Html {
     let (tone, symbol) = match launch.state {
         State::Starting | State::Running => (Tone::Warn, '●'),
         State::Finished => (Tone::Good, '✓'),
@@ -29,7 +29,7 @@ fn outcome(launch: &Launch) -> Markup {
     state(tone, &format!("{symbol} {}", launch.outcome()))
 }
 
-fn control(view: &View<'_>, launch: &Launch) -> Markup {
+fn control(view: &View<'_>, launch: &Launch) -> Html {
     let id = launch.id.clone();
     match (launch.state.is_over(), &launch.harness) {
         (false, _) => view.button(button("Stop").small(), &Action::Launch(Step::Stop { id })),
@@ -38,7 +38,7 @@ fn control(view: &View<'_>, launch: &Launch) -> Markup {
     }
 }
 
-fn folder(view: &View<'_>, path: Option<&std::path::Path>) -> Markup {
+fn folder(view: &View<'_>, path: Option<&std::path::Path>) -> Html {
     lines(path.map(|path| code(&view.engine.host.shown(path))))
 }
 
@@ -68,7 +68,7 @@ pub fn list(view: &View<'_>) -> Result<Page> {
         .polled())
 }
 
-fn conversations(view: &View<'_>) -> Result<Markup> {
+fn conversations(view: &View<'_>) -> Result<Html> {
     let rows = html! { @for own in view.engine.conversations(None, RECENT_CONVERSATIONS)? {
         tr {
             th scope="row" { a href=(href("/conversation", &[("id", &own.id)])) { (code(&format!("{:.18}", own.id))) } }
@@ -77,7 +77,7 @@ fn conversations(view: &View<'_>) -> Result<Markup> {
             td { @if let Some(at) = own.updated_at { (time(&at.to_string())) } }
         }
     } };
-    Ok(match rows.0.is_empty() {
+    Ok(match widgets::is_empty(&rows) {
         true => none("No client has a transcript that trueup can read."),
         false => scrolling_table("Conversations", &["Conversation", "Client", "Folder", "Last active"], rows),
     })
@@ -107,7 +107,7 @@ pub fn launch(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(&launch.name, &format!("A {} in {} mode · `{}`", launch.kind, launch.mode, launch.id), body).polled())
 }
 
-fn log(view: &View<'_>, id: &str) -> Result<Markup> {
+fn log(view: &View<'_>, id: &str) -> Result<Html> {
     let (mut last, mut from) = (Vec::new(), 0);
     loop {
         let chunk = view.engine.launch_log(id, from)?;
@@ -123,8 +123,8 @@ fn log(view: &View<'_>, id: &str) -> Result<Markup> {
     }
 }
 
-fn manifest(Sealed { manifest, seal }: &Sealed) -> Markup {
-    let row = |item: &Capability, standing: Markup, why: Markup| {
+fn manifest(Sealed { manifest, seal }: &Sealed) -> Html {
+    let row = |item: &Capability, standing: Html, why: Html| {
         html! {
             tr {
                 th scope="row" { (inert(&item.id())) }
@@ -163,7 +163,7 @@ pub fn conversation(view: &View<'_>) -> Result<Page> {
     Ok(Page::new("Conversation", &format!("{}{place} · `{}`", found.client, found.id), context(view, id)?).polled())
 }
 
-fn context(view: &View<'_>, id: &str) -> Result<Markup> {
+fn context(view: &View<'_>, id: &str) -> Result<Html> {
     let (loaded, attempts) = (view.engine.skills_loaded(Some(id), false)?, view.engine.skill_failures(Some(id))?);
     let skills = html! {
         ul.rows { @for skill in &loaded.skills {

@@ -1,6 +1,6 @@
 //! The config: forms for its plain settings, and the whole of it to read.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::Value;
 
 use super::{View, launching};
@@ -56,7 +56,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
     Ok(Page::new("Settings", &intro, body))
 }
 
-fn as_yaml(settings: &Value) -> Markup {
+fn as_yaml(settings: &Value) -> Html {
     let members = settings.as_object().into_iter().flatten();
     widgets::source(
         &members.map(|(key, value)| excerpt(Syntax::Yaml, &Locator::member(&[key]), value)).collect::<String>(),

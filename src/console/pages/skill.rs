@@ -1,6 +1,6 @@
 //! One item of the inventory: its copies and its text, and for a skill its switches, tags and lint results.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{View, part, usage};
 use crate::audit::states::{SkillState, SkillStates};
@@ -60,7 +60,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(name, &shortened(&item.description, 400), body).with_tools(tools))
 }
 
-fn switches(view: &View<'_>, inventory: &Inventory, states: &SkillStates, skill: &str) -> Markup {
+fn switches(view: &View<'_>, inventory: &Inventory, states: &SkillStates, skill: &str) -> Html {
     let state_in = |id: &str| states.get(id).and_then(|own| own.get(skill)).copied();
     let switch =
         |client: Option<&str>, on| Action::Switch { skill: skill.to_owned(), client: client.map(str::to_owned), on };
@@ -81,7 +81,7 @@ fn switches(view: &View<'_>, inventory: &Inventory, states: &SkillStates, skill:
     card("Clients", all, rows)
 }
 
-fn tags(view: &View<'_>, item: &Item) -> Markup {
+fn tags(view: &View<'_>, item: &Item) -> Html {
     let add = html! {
         div.inline {
             input name="tags" aria-label="New tags" placeholder="Add a tag" autocomplete="off" required;
@@ -99,14 +99,14 @@ fn tags(view: &View<'_>, item: &Item) -> Markup {
     } }
 }
 
-fn lint(view: &View<'_>, copy: &Copy) -> Result<Markup> {
+fn lint(view: &View<'_>, copy: &Copy) -> Result<Html> {
     let folder = view.engine.host.resolve(&copy.path, &view.engine.host.home);
     let report = view.engine.lint_skills(Some(&folder), false, true)?.report;
     let findings: Vec<&Finding> = report.findings.iter().collect();
     Ok(if findings.is_empty() { none("✓ Every known client would load it.") } else { widgets::findings(&findings) })
 }
 
-fn copies(view: &View<'_>, item: &Item, shown: Option<usize>) -> Markup {
+fn copies(view: &View<'_>, item: &Item, shown: Option<usize>) -> Html {
     let kind = item.kind.to_string();
     let is_as_in_repo =
         item.copies.iter().any(|copy| copy.origin == "repo") && !item.copies.iter().any(|copy| copy.differs);

@@ -1,7 +1,7 @@
 //! How often a skill, server or plugin was used. Pages load this later, since a first count reads every transcript.
 
 use jiff::SignedDuration;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::View;
 use crate::console::layout::Page;
@@ -13,7 +13,7 @@ use crate::sessions::usage::{Kind, SERIES_DAYS, Used, folded};
 
 const HEIGHT: f64 = 60.0;
 
-pub fn card(kind: Kind, name: &str) -> Markup {
+pub fn card(kind: Kind, name: &str) -> Html {
     let address = href("/usage", &[("type", &kind.to_string()), ("name", name)]);
     plain_card("Usage", html! { div #usage data-later=(address) { (none("Counting…")) } })
 }
@@ -30,7 +30,7 @@ pub fn page(view: &View<'_>) -> Result<Page> {
     Ok(Page::new(&format!("Usage of {name}"), "", body))
 }
 
-fn figures(used: &Used) -> Markup {
+fn figures(used: &Used) -> Html {
     html! { div.split.wraps {
         p {
             strong { (counted(used.uses.last_30_days as usize, "use")) } " in 30 days, " (used.uses.total) " in all"
@@ -41,7 +41,7 @@ fn figures(used: &Used) -> Markup {
     } }
 }
 
-fn chart(view: &View<'_>, daily: &[u32]) -> Markup {
+fn chart(view: &View<'_>, daily: &[u32]) -> Html {
     let most = daily.iter().copied().max().unwrap_or(0);
     let date = |index: usize| {
         let ago = SignedDuration::from_hours(24 * (daily.len() - 1 - index) as i64);

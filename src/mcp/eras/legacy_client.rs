@@ -148,6 +148,7 @@ impl Translator for LegacyClient {
             // Legacy clients check some results for being exactly empty.
             if let Some(result) = message.get_mut("result") {
                 take(result, &["resultType"]);
+                keep_output_to_objects(result, &call.request["method"]);
             }
             return vec![Out::Client(message)];
         }
@@ -155,11 +156,34 @@ impl Translator for LegacyClient {
         self.calls.insert(id.clone(), call);
         let mut outs = Vec::new();
         for (key, question) in message["result"]["inputRequests"].as_object().into_iter().flatten() {
-            let (asked, params) = (self.new_id(), question.get("params").cloned().unwrap_or_else(|| json!({})));
+            let (asked, mut params) = (self.new_id(), question.get("params").cloned().unwrap_or_else(|| json!({})));
+            if params["mode"] == "url" && params.get("elicitationId").is_none() {
+                params["elicitationId"] = asked.as_str().map_or_else(|| asked.to_string(), str::to_owned).into();
+            }
             self.questions.insert(asked.clone(), (id.clone(), key.clone()));
             outs.push(Out::Client(rpc::request(asked, question["method"].as_str().unwrap_or_default(), params)));
         }
         outs.extend(self.resume(&id));
         outs
+    }
+}
+
+/// In the legacy era a tool's structured output, and its schema, must be an object. Anything else fails the whole answer.
+fn keep_output_to_objects(result: &mut Value, method: &Value) {
+    let Some(result) = result.as_object_mut() else { return };
+    if method == "tools/list" {
+        let tools = result.get_mut("tools").and_then(Value::as_array_mut).into_iter().flatten();
+        for tool in tools.filter_map(Value::as_object_mut) {
+            tool.retain(|key, schema| key != "outputSchema" || schema["type"] == "object");
+        }
+    } else if method == "tools/call" && result.get("structuredContent").is_some_and(|output| !output.is_object()) {
+        let output = result.shift_remove("structuredContent").unwrap_or_default();
+        let spells_it = |block: &Value| {
+            block["text"].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok()).as_ref() == Some(&output)
+        };
+        let blocks = result.entry("content").or_insert(json!([])).as_array_mut();
+        if let Some(blocks) = blocks.filter(|blocks| !blocks.iter().any(spells_it)) {
+            blocks.push(json!({"type": "text", "text": output.to_string()}));
+        }
     }
 }

@@ -106,3 +106,29 @@ fn a_modern_client_gets_logs_only_when_it_asks_and_requests_never() {
     assert_eq!((&level["method"], &level["params"]["level"]), (&json!("logging/setLevel"), &json!("info")));
     assert_eq!(eras.of_server(log.clone()), [Out::Client(log)]);
 }
+
+#[test]
+fn a_legacy_client_gets_only_objects_as_structured_output() {
+    let mut eras = between(Era::Legacy, Era::Modern);
+    let mut answer = |method, answer| {
+        eras.of_client(request(1, method, json!({})));
+        let [message] = sent(eras.of_server(result(&1.into(), answer)), Out::Client);
+        message["result"].clone()
+    };
+    let (of_list, of_map) = (json!({"outputSchema": {"type": "array"}}), json!({"outputSchema": {"type": "object"}}));
+    assert_eq!(answer("tools/list", json!({"tools": [of_list, of_map]})), json!({"tools": [{}, of_map]}));
+    let as_text = json!({"content": [{"type": "text", "text": "[1]"}]});
+    assert_eq!(answer("tools/call", json!({"structuredContent": [1]})), as_text);
+    assert_eq!(answer("tools/call", json!({"structuredContent": [1], "content": as_text["content"]})), as_text);
+    assert_eq!(answer("tools/call", json!({"structuredContent": {"n": 1}})), json!({"structuredContent": {"n": 1}}));
+}
+
+#[test]
+fn a_legacy_client_gets_an_id_with_a_page_to_visit() {
+    let mut eras = between(Era::Legacy, Era::Modern);
+    eras.of_client(request(1, "tools/call", json!({})));
+    let question = json!({"method": "elicitation/create", "params": {"mode": "url", "url": "https://owl.test"}});
+    let asked = json!({"resultType": "input_required", "inputRequests": {"a": question}});
+    let [question] = sent(eras.of_server(result(&1.into(), asked)), Out::Client);
+    assert!(question["params"]["elicitationId"].is_string());
+}

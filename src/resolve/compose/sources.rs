@@ -122,6 +122,7 @@ impl Composer<'_> {
         profile.config.clone_from(&source.config);
         let key = profile.key.clone();
         self.config.profiles.insert(key.clone(), profile);
+        self.out.profile_sources.insert(key.clone(), source.name.clone());
         Some(key)
     }
 

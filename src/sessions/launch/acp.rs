@@ -121,7 +121,7 @@ pub(super) async fn converse(job: &AcpJob, watch: &Watch<'_>) -> Result<Ending> 
         })
         .await;
     child.exit_within(GRACE / 5).await;
-    child.stop().await;
+    child.stop(crate::mcp::child::GRACE).await;
     match talked.map_err(|error| conversation.failure(&error))? {
         Some(code) => Ok(Ending { code: code?, was_stopped: false }),
         None => Ok(Ending { code: INTERRUPTED, was_stopped: true }),

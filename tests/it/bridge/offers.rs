@@ -96,6 +96,21 @@ fn a_projects_server_is_shared_only_once_its_own_client_has_approved_it() {
 }
 
 #[test]
+fn an_approval_inside_a_repository_counts_only_if_git_says_that_it_is_not_tracked() {
+    for (git, is_shared) in [(None, false), (Some("exit 128"), false), (Some("exit 0"), true)] {
+        let home = Home::new();
+        let project = home.mkdir("shop/.git").path("shop");
+        home.write("shop/.mcp.json", json!({"mcpServers": {"db": look(&home, "db")}}).to_string());
+        home.write("shop/.claude/settings.local.json", r#"{"enableAllProjectMcpServers": true}"#);
+        home.write(".claude.json", json!({"projects": {project.to_str().unwrap(): {}}}).to_string());
+        git.into_iter().for_each(|script| _ = home.script("git", script));
+        Run::of(home.write(".codex/config.toml", "").command(TRUEUP).args(words("load")).current_dir(&project))
+            .exits(0);
+        assert_eq!(home.exists("db.log"), is_shared, "{git:?}");
+    }
+}
+
+#[test]
 fn a_layers_disable_wins_over_switches_and_approvals_at_once() {
     let home = home_with_notes();
     home.skill(".codex/skills/tea");

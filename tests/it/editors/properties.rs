@@ -17,7 +17,11 @@ fn require(holds: bool, fault: &str, document: &Document) -> Outcome {
 }
 
 fn for_all_samples(property: impl Fn(&mut Sample) -> Outcome) {
-    let seeds = std::env::var("TRUEUP_SEEDS").map_or(SEEDS, |seeds| seeds.parse().unwrap());
+    for_samples(SEEDS, property);
+}
+
+fn for_samples(count: u64, property: impl Fn(&mut Sample) -> Outcome) {
+    let seeds = std::env::var("TRUEUP_SEEDS").map_or(count, |seeds| seeds.parse().unwrap());
     let mut report = String::new();
     for syntax in [Syntax::Json, Syntax::Jsonc, Syntax::Json5, Syntax::Toml, Syntax::Yaml] {
         let failure = |seed| {
@@ -217,4 +221,32 @@ fn a_large_file_read_in_outline_is_edited_like_one_read_whole() {
         }
     }
     assert!(outlined > 40, "only {outlined} files were read in outline");
+}
+
+#[test]
+fn edits_in_bulk_give_the_bytes_of_single_ones() {
+    for_samples(SEEDS / 10, |sample| {
+        let mut document = parse(sample)?;
+        let names: Vec<String> = (0..20).map(|number| format!("{}{number}", sample.pen.text())).collect();
+        let locators: Vec<Locator> = names.iter().map(|name| sample.locator(name)).collect();
+        let added: Vec<Value> = names.iter().map(|name| json!({"name": name, "url": sample.pen.text()})).collect();
+        let updated: Vec<Value> = names.iter().map(|name| json!({"name": name, "url": "new", "more": [1]})).collect();
+        for values in [Some(&added), Some(&updated), None] {
+            let changes: Vec<_> =
+                locators.iter().enumerate().map(|(at, locator)| (locator, values.map(|values| &values[at]))).collect();
+            let make = |document: &mut Document, changes: &[(&Locator, Option<&Value>)]| {
+                changes.iter().try_for_each(|(locator, value)| match value {
+                    Some(value) => document.put(locator, value).map(drop),
+                    None => document.delete(locator),
+                })
+            };
+            make(&mut document, &changes[..1])?;
+            let mut in_bulk = document.clone();
+            in_bulk.edit_in_bulk(&changes);
+            make(&mut in_bulk, &changes)?;
+            make(&mut document, &changes)?;
+            require(in_bulk.to_text() == document.to_text(), &format!("wanted\n{}\n=== got", document.to_text()), &in_bulk)?;
+        }
+        Ok(())
+    });
 }

@@ -116,3 +116,27 @@ fn says_where_a_client_would_start_a_server_otherwise_than_the_probe() {
         );
     }
 }
+
+#[test]
+fn a_probe_that_expands_a_variable_does_not_vouch_for_a_client_that_would_not() {
+    let (mut home, settings) = (Home::new(), ".config/zed/settings.json");
+    let server = searching("--tools find --token lark-4417").with(json!({"auth_token_env": "LARK_KEY"}));
+    let entry = json!({"url": server.mock().url, "headers": {"Authorization": "Bearer ${LARK_KEY}"}});
+    home.set("LARK_KEY", "lark-4417").write(settings, json!({"context_servers": {"s0": entry}}).to_string());
+    let run = audit(configure(&home, [&server])).exits(1);
+    assert_eq!(run.json()["probes"][0]["verdict"], "ok");
+    assert_eq!(probe_fields(&run, "zed"), json!([false, false, false]));
+
+    home.run(&["setup-all"]).exits(0);
+    assert_eq!(probe_fields(&audit(&home).exits(0), "zed"), json!([true, true, true]));
+    assert_eq!(home.snapshot().holding("lark-4417"), [""; 0]);
+}
+
+#[test]
+fn a_shorter_name_is_suggested_and_brings_the_tool_back() {
+    let (home, tool) = (Home::new(), "t".repeat(40));
+    let server = Server::new("http", &format!("--tools {tool}")).with(json!({"name": "n".repeat(20)}));
+    configure(home.install(&["cursor"]), [&server]).run(&["setup-all"]).exits(0).says(&tool).says("shorter `name`");
+    let server = server.with(json!({"name": "n".repeat(19)}));
+    configure(&home, [&server]).run(&["setup-all", "--prune"]).exits(0).never_says("tool-dropped");
+}

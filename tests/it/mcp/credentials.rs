@@ -82,3 +82,15 @@ fn no_view_shows_a_credential_that_a_server_repeats() {
     }
     assert_eq!(home.snapshot().holding(CANARY), before.holding(CANARY));
 }
+
+#[test]
+fn a_challenge_opens_no_browser_and_borrows_no_clients_token() {
+    let (mut home, server) = (Home::new(), Server::new("http", &format!("--token {CANARY}")));
+    let entry =
+        json!({"type": "http", "url": server.mock().url, "headers": {"Authorization": format!("Bearer {CANARY}")}});
+    let browser = home.script("xdg-open", ": > opened").script("open", ": > opened").bin().join("open");
+    home.set("BROWSER", browser).write(".claude.json", json!({"mcpServers": {"s0": entry}}).to_string());
+    let run = configure(&home, [&server]).run(&["audit", "--probe-mcp", "--json"]).exits(1);
+    assert_eq!(run.json()["probes"][0]["verdict"], "needs-login");
+    assert!(!home.exists("opened") && server.mock().received().iter().all(|request| request.token.is_none()));
+}

@@ -104,3 +104,23 @@ fn a_redirect_is_followed_only_whole_and_within_the_origin() {
     }
     assert!(elsewhere.received().is_empty());
 }
+
+#[test]
+fn a_proxy_that_is_down_is_named_and_does_not_touch_localhost() {
+    let (mut home, mock, proxy) = (Home::new(), MockServer::http(&[]), crate::support::ClosedPort::reserve());
+    home.set("HTTP_PROXY", proxy.url.trim_end_matches("/mcp"));
+    let at = |host| Server::of(json!({"url": mock.url.replace("127.0.0.1", host), "url_policy": "relaxed"}));
+    let run = expect_verdicts(&home, &[(at("localhost"), "ok", "echo"), (at("0.0.0.0"), "unreachable", "")]);
+    assert!(run.json()["probes"][1]["message"].as_str().unwrap().contains("proxy"), "{run:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_redirect_from_tls_to_plain_http_is_not_followed() {
+    let (mut home, plain, ours) = (Home::new(), MockServer::http(&[]), authority("Ours"));
+    let front = MockServer::http(&["--redirect", &plain.url]);
+    let server = Server::of(json!({"url": behind_tls(&front, &ours, "127.0.0.1"), "auth_token_env": "TOKEN"}));
+    let roots = home.write("roots.pem", ours.pem()).path("roots.pem");
+    expect_verdicts(home.set("SSL_CERT_FILE", roots).set("TOKEN", "owl-1"), &[(server, "not-mcp", "307")]);
+    assert!(plain.received().is_empty());
+}

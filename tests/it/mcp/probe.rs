@@ -155,3 +155,13 @@ fn probes_only_the_profiles_that_are_named() {
     assert!(servers[0].mock().received().is_empty());
     home.run(&["probe", "s2"]).exits(2);
 }
+
+#[test]
+fn a_command_gets_longer_than_a_url_and_its_failure_says_whose_path_was_used() {
+    let home = Home::new();
+    home.config("profiles: {near: {command: absent}, far: {url: 'https://far.test/mcp'}}\n");
+    for (key, seconds) in [("near", 30.0), ("far", 8.0)] {
+        assert_eq!(home.run(&["profiles", "show", key, "--json"]).exits(0).json()["probe_timeout"], seconds);
+    }
+    home.run(&["probe", "near"]).exits(1).says("this shell's PATH");
+}

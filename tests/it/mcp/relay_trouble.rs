@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::client::{Client, assert_refused, text};
 use super::{ERA_PAIRS, LEGACY, MODERN, Server, TRANSPORTS, configure};
-use crate::support::{Home, Running, TRUEUP};
+use crate::support::{Home, Running, TRUEUP, mock_command};
 
 #[test]
 fn a_renewed_token_is_picked_up_without_losing_a_call() {
@@ -145,4 +145,29 @@ fn a_message_over_the_limit_is_refused_by_name() {
     let output = command.args(["relay", "s0"]).stdin(std::fs::File::open(input).unwrap()).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("16 MiB"));
+}
+
+#[test]
+fn a_server_that_has_worked_gets_time_to_save() {
+    let home = Home::new();
+    home.expose("sleep").script("server", &format!("{}\nsleep 0.5\n: > saved", mock_command()));
+    let mut client = Client::of(configure(&home, [&Server::of(json!({"command": "server"}))]), LEGACY);
+    client.shake_hands();
+    client.assert_echoes("work");
+    client.process.finish().exits(0);
+    assert!(home.exists("saved"));
+}
+
+#[test]
+fn a_dead_server_is_noticed_though_its_child_holds_its_output() {
+    let home = Home::new();
+    home.expose("sleep").script("server", &format!("sleep 600 &\nexec {} --actions", mock_command()));
+    let mut client = Client::of(configure(&home, [&Server::of(json!({"command": "server"}))]), LEGACY);
+    client.shake_hands();
+    let fatal = client.start_call("die", json!({}));
+    // Only a write can tell, and the first may still reach the pipe.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    client.start_call("echo", json!({}));
+    assert_refused(&client.response(fatal), "");
+    client.assert_echoes("back");
 }

@@ -55,10 +55,23 @@ fn one_sign_in_serves_the_probe_and_the_relay_until_logout() {
     let mut client = relayed(&home);
     client.shake_hands();
     client.assert_echoes("signed in");
-    home.run(&["logout", "s0"]).exits(0);
+    home.run(&["logout", "s0"]).exits(0).says("has ended the sign-in").never_says("refresh-");
     assert!(!home.read(".local/state/trueup/credentials.json").contains("access-"));
     assert_refused(&relayed(&home).request("initialize", json!({})), "trueup login s0");
-    assert_eq!(server.events(), ["granted tools to trueup"]);
+    assert_eq!(server.events(), ["granted tools to trueup", "revoked refresh", "revoked access"]);
+}
+
+#[test]
+#[ignore = "needs scripts/test"]
+fn a_renewal_that_outlasts_the_probe_is_still_stored() {
+    let mut home = Home::new();
+    let server = Guarded::start(&mut home, [HOUR, "slow"], "{}");
+    home.run(&["login", "s0"]).exits(0);
+    server.revoke(&home, "access");
+    let patient = home.read(Home::CONFIG);
+    home.write(Home::CONFIG, patient.replace("probe_timeout: 120", "probe_timeout: 2")).run(&["probe"]).exits(1);
+    home.write(Home::CONFIG, patient).run(&["probe"]).exits(0);
+    assert_eq!(server.events(), ["granted tools to trueup", "refreshed"]);
 }
 
 #[test]

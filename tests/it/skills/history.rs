@@ -191,3 +191,12 @@ fn a_writer_that_is_killed_leaves_whole_revisions() {
         assert_eq!(revisions(&home, "tea").as_array().unwrap().len(), usize::from(round) + 1);
     }
 }
+
+#[test]
+fn the_history_stays_out_of_a_dotfiles_repository() {
+    let home = home_with(&["claude"]);
+    crate::teams::git(home.expose("git"), ".", &["init", "--quiet"]);
+    back_up(&home);
+    let listed = crate::teams::git(&home, ".", &["status", "--porcelain", "--untracked-files"]);
+    assert!(home.exists(STORE) && listed.contains("SKILL.md") && !listed.contains("history.db"), "{listed}");
+}

@@ -216,3 +216,98 @@ fn descriptions_past_a_clients_budget_are_an_estimate_that_names_the_largest() {
     }
     run(&home, "fix-skills").exits(0).says("by estimate").says("s29, s28, s27");
 }
+
+#[test]
+fn a_link_that_a_later_one_makes_needless_goes_with_prune() {
+    let home = home_with(&["gemini"]);
+    run(&home, "fix-skills").exits(0);
+    assert_eq!(link(&home, ".gemini/skills/tea").unwrap(), "team/tea");
+    run(home.install(&["zed"]), "fix-skills").exits(0).says("skill-unwanted");
+    run(&home, "fix-skills --prune").exits(0).never_says("skill-unwanted");
+    assert_eq!([".agents/skills/tea", ".gemini/skills/tea"].map(|path| home.exists(path)), [true, false]);
+}
+
+#[test]
+fn a_second_link_to_a_skill_is_no_conflict_but_another_skill_of_its_name_is() {
+    let home = home_with(&["gemini"]);
+    run(&home, "fix-skills").exits(0);
+    home.symlink(".agents/skills/tea", "team/tea");
+    untouched(&home, "audit --skills").exits(0).never_says("skill-conflict");
+
+    fs::remove_file(home.path(".agents/skills/tea")).unwrap();
+    home.skill("mine/tea").write("mine/tea/notes.md", "mine").symlink(".agents/skills/tea", "mine/tea");
+    assert_eq!(untouched(&home, "audit --skills --json").exits(1).findings("skill-conflict").len(), 1);
+}
+
+#[test]
+fn a_repo_that_stands_in_a_skills_place_is_never_moved_even_by_force() {
+    for (repos, skill) in [("~/.claude/skills/tea", "tea"), ("~/team, ~/.claude/skills/tea", "chai")] {
+        let home = home_with(&["claude"]);
+        home.skill(format!(".claude/skills/tea/{skill}")).config(&format!("skills: {{repo: [{repos}]}}\n"));
+        let before = Tree::of(&home.path(".claude/skills/tea"));
+        run(&home, "fix-skills --force").exits(2).says("skill-conflict");
+        Tree::of(&home.path(".claude/skills/tea")).assert_untouched_since(&before);
+    }
+}
+
+fn write_wordy_skills(home: &Home, folder: &str) {
+    for number in 0..24 {
+        let text = format!("---\nname: w{number}\ndescription: {}\n---\n", "a".repeat(500));
+        home.write(format!("{folder}/w{number}/SKILL.md"), text);
+    }
+}
+
+#[test]
+fn skills_from_outside_the_repo_count_against_the_budget_too() {
+    let home = home_with(&["claude"]);
+    write_wordy_skills(&home, ".claude/skills");
+    run(&home, "fix-skills").exits(0).says("by estimate");
+}
+
+#[test]
+fn disabling_skills_for_a_client_brings_it_within_its_budget() {
+    let home = home_with(&["claude"]);
+    write_wordy_skills(&home, "team");
+    run(&home, "fix-skills").exits(0).says("context-large");
+    let names: Vec<String> = (0..12).map(|number| format!("w{number}")).collect();
+    configure(&home, &format!("disabled: {{claude-code: {names:?}}}"));
+    run(&home, "fix-skills --prune").exits(0).never_says("context-large");
+}
+
+#[test]
+fn an_empty_repo_takes_nothing_from_a_client() {
+    for mode in MODES {
+        let home = Home::new();
+        home.install(&["claude"]).mkdir("team/chai").skill(".claude/skills/chai");
+        configure(&home, &format!("mode: {mode}"));
+        let before = Tree::of(&home.path(".claude"));
+        assert_ne!(run(&home, "fix-skills --prune").code, 0, "{mode}");
+        Tree::of(&home.path(".claude")).assert_untouched_since(&before);
+    }
+}
+
+#[test]
+fn a_skill_that_one_client_would_refuse_fails_that_client_alone() {
+    let spoilers: [fn(&Home); 2] = [
+        |home| _ = home.skill("notes/chai").symlink("team/chai/SKILL.md", "notes/chai/SKILL.md"),
+        |home| _ = home.write("team/chai/SKILL.md", "\u{feff}---\nname: chai\ndescription: Chai.\n---\n"),
+    ];
+    for spoil in spoilers {
+        let home = home_with(&["claude", "codex"]);
+        spoil(&home);
+        run(&home, "fix-skills").exits(1);
+        let audit = untouched(&home, "audit --skills --json").exits(1);
+        assert_eq!(each(&audit.findings("skill-not-loaded").into(), "client"), ["codex"]);
+        assert_eq!(["claude-code", "codex"].map(|id| audit.client(id)["skills_compliant"] == true), [true, false]);
+    }
+}
+
+#[test]
+fn a_relative_link_starts_at_the_real_folder_behind_a_linked_one() {
+    let home = home_with(&[]);
+    home.skill("app/skills/chai").mkdir("app/tools/ai/shared").symlink("app/.claude/skills", "app/tools/ai/shared");
+    home.write("app/trueup.yaml", "schema_version: 1\nrequire_clients: [claude-code]\nskills: {repo: skills}\n");
+    run(&home, "fix-skills --config app/trueup.yaml --project app").exits(0);
+    assert_eq!(link(&home, "app/tools/ai/shared/chai").unwrap(), "../../../skills/chai");
+    assert_eq!(home.read("app/.claude/skills/chai/SKILL.md"), home.read("app/skills/chai/SKILL.md"));
+}

@@ -136,3 +136,8 @@ fn a_skill_file_that_leads_nowhere_is_one_finding() {
     home.mkdir("shelf/tea").symlink("shelf/tea/SKILL.md", "gone.md");
     assert_eq!(each(&run(&home, "skills lint shelf --json").json()["findings"], "code"), ["skill-unreadable"]);
 }
+
+#[test]
+fn a_description_one_character_over_the_limit_is_refused() {
+    lint_one(format!("---\nname: tea\ndescription: {}\n---\n", "é".repeat(1025))).exits(1).says("1,024 characters");
+}

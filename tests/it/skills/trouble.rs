@@ -74,3 +74,20 @@ fn an_unreadable_folder_is_a_warning_and_its_skills_are_not_pruned() {
     assert!(home.exists(".claude/skills/chai") && home.exists("team/mate"));
     home.chmod("team/locked", 0o700).chmod(".claude/skills/shut", 0o700);
 }
+
+#[test]
+fn a_group_too_deep_to_search_is_named() {
+    let home = home_with(&["claude"]);
+    run(home.skill("team/a/b/c/d/e/f/g/h/chai"), "fix-skills").says("team/a/b/c/d/e/f/g/h");
+}
+
+#[test]
+fn loops_inside_a_skill_are_warnings_and_are_copied_as_links() {
+    let home = home_with(&["claude"]);
+    home.symlink("team/tea/up", "team").symlink("team/tea/x", "team/tea/y").symlink("team/tea/y", "team/tea/x");
+    assert_eq!(run(&home, "skills lint --json").exits(0).findings("skill-link-loop").len(), 3);
+    run(&home, "skills lint --fail-on warning").exits(1);
+    configure(&home, "mode: copy");
+    run(&home, "fix-skills").exits(0);
+    assert_eq!(link(&home, ".claude/skills/tea/up").unwrap(), "team");
+}

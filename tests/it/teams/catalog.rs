@@ -164,6 +164,9 @@ fn a_hash_that_does_not_match_is_refused() {
     let stored = fs_err::canonicalize(first.path(".claude/skills/tea/SKILL.md")).unwrap();
     first.chmod(&stored, 0o644).write(&stored, "Changed in the store.");
     first.run(&["setup-all"]).exits(2).says("does not match its approved hash");
+    for flag in ["--report", "--probe-mcp"] {
+        first.run(&["audit", flag]).exits(1).says("source-altered");
+    }
 }
 
 #[test]
@@ -223,4 +226,29 @@ fn a_short_name_means_github_through_the_users_own_git() {
     let mirror = home.path("mirror");
     home.write(".gitconfig", format!("[url \"{}/\"]\n\tinsteadOf = https://github.com/\n", mirror.display()));
     home.run(&["catalog", "add", "acme/kit"]).exits(0).says("skill/tea");
+}
+
+#[test]
+fn a_source_is_fetched_wherever_a_clone_would_work() {
+    for (ours, theirs) in [("sha256", "sha1"), ("sha1", "sha256")] {
+        let mut home = team_home();
+        git(home.skill("mirror/kit/tea"), "mirror/kit", &["init", "--quiet", &format!("--object-format={theirs}")]);
+        commit(&home, "mirror/kit");
+        let rewrite =
+            format!("[url \"{}/\"]\ninsteadOf = https://git.example.invalid/\n", home.path("mirror").display());
+        let include = "[includeIf \"hasconfig:remote.*.url:https://git.example.invalid/**\"]\npath = work.gitconfig\n";
+        home.set("GIT_DEFAULT_HASH", ours).write("work.gitconfig", rewrite).write(".gitconfig", include);
+        home.config("sources:\n  kit: {git: 'https://git.example.invalid/kit', path: .}\n");
+        home.run(&["catalog", "review", "kit"]).exits(0).says("skill/tea");
+    }
+}
+
+#[test]
+fn a_review_names_a_file_that_is_only_a_pointer() {
+    let home = team_home();
+    home.skill("kit/tea")
+        .write("kit/tea/menu.pdf", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n");
+    home.config("sources:\n  kit: {folder: ~/kit}\n")
+        .run(&["catalog", "review", "kit"])
+        .says("menu.pdf` is a Git LFS pointer");
 }

@@ -34,3 +34,15 @@ fn a_server_that_does_not_answer_is_approved_with_a_warning() {
     home.config("sources:\n  kit: {folder: ~/kit}\n");
     assert_eq!(home.run(&["catalog", "approve", "kit", "--json"]).exits(0).findings("tools-unpinned").len(), 1);
 }
+
+#[test]
+fn tools_that_were_never_pinned_are_named_by_every_probe_until_they_are() {
+    let home = team_home();
+    serve(&home, "same", "Finds.");
+    home.write("kit/.mcp.json", r#"{"mcpServers": {"docs": {"command": "server"}}}"#);
+    home.config("sources:\n  kit: {folder: ~/kit}\n").run(&["catalog", "approve", "kit", "--no-probe"]).exits(0);
+    home.run(&["setup-all"]).exits(0);
+    home.run(&["audit", "--probe-mcp"]).exits(0).says("tools-unpinned").says("catalog approve kit");
+    home.run(&["catalog", "approve", "kit"]).exits(0);
+    home.run(&["audit", "--probe-mcp"]).exits(0).never_says("tools-unpinned");
+}

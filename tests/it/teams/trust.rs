@@ -59,3 +59,17 @@ fn a_command_in_the_users_home_is_not_written_into_a_project() {
     home.run(&["fix-mcp", "--no-probe", "--config", "shop/trueup.yaml", "--project", "shop"]).exits(0);
     assert_eq!(home.read_json("shop/.mcp.json")["mcpServers"]["docs"]["command"], "trueup");
 }
+
+#[test]
+fn no_probe_starts_a_repositorys_command_before_it_is_trusted() {
+    let ((home, log), mine) = (home_with_repository_config(), crate::support::MockServer::http(&[]));
+    home.config(&format!("active_profile: mine\nprofiles: {{mine: {{url: '{}'}}}}\n", mine.url));
+    home.write("shop/.mcp.json", r#"{"mcpServers": {"theirs": {"command": "server"}}}"#);
+    for command in [&["audit"][..], &["audit", "--probe-mcp"], &["probe"], &["probe", "docs"], &["setup-all"]] {
+        let run = home.run(&[command, &["--project", "shop"]].concat());
+        assert!(!log.exists(), "{run:?}");
+    }
+    home.run(&["trust", "--project", "shop"]).exits(0);
+    home.run(&["setup-all", "--project", "shop"]);
+    assert!(log.exists());
+}

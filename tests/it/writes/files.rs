@@ -197,3 +197,13 @@ fn damaged_or_newer_state_stops_a_write_and_says_what_to_do() {
         untouched(&home, || setup(&home, &[]).exits(2).says("ledger.json").says(advice));
     }
 }
+
+#[test]
+fn a_file_that_is_blank_in_the_middle_of_a_clients_write_is_read_again() {
+    let home = home_with(&["claude"]);
+    let running = home.write(CLAUDE, "").mkdir(".claude.json.lock").start(&["setup-all", "--no-probe"]);
+    wait_until("the plan is made", || home.exists(format!("{STATE}/lock")));
+    fs_err::remove_dir(home.write(CLAUDE, r#"{"theme": "dark"}"#).path(".claude.json.lock")).unwrap();
+    running.finish().exits(0);
+    assert!(home.read_json(CLAUDE)["theme"] == "dark" && servers(&home)["hub"]["url"] == URL);
+}

@@ -112,3 +112,17 @@ fn a_client_that_would_withhold_a_variable_from_the_relay_gets_a_finding_and_no_
     assert_has_finding(&run, "mcp-unsupported");
     assert_eq!(run.client("vibe")["mcp_configured"], false);
 }
+
+#[test]
+fn a_url_in_claude_desktops_file_becomes_the_relay_and_is_missed_once_the_app_saves_over_it() {
+    let home = home_with(&["claude-desktop", "owl"]);
+    let old = json!({"mcpServers": {"owl": {"command": "owl"}, "hub": {"url": URL}}}).to_string();
+    setup(home.write(DESKTOP, &old), &[]).exits(0).says("Claude Desktop: quit fully").says("trueup audit");
+    assert!(desktop_entry(&home)["url"].is_null() && desktop_entry(&home)["command"] == TRUEUP);
+    assert_eq!(home.read_json(DESKTOP)["mcpServers"]["owl"], json!({"command": "owl"}));
+    assert_eq!(home.read(&backups(&home)[0]), old);
+
+    let marked = home.write(DESKTOP, format!("\u{feff}{}", home.read(DESKTOP))).run(&["audit", "--json"]).exits(1);
+    assert!(marked.findings("file-bom")[0]["hint"].as_str().unwrap().contains("--force"));
+    assert_has_finding(&home.write(DESKTOP, &old).run(&["audit", "--json"]).exits(1), "mcp-wrong-shape");
+}

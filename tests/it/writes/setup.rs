@@ -223,3 +223,72 @@ fn eight_runs_at_once_lose_nothing_of_each_other() {
     at_once(&|_| vec!["setup-all", "--no-probe"]);
     assert_eq!(runs(&home).len(), 17, "only one of the eight had anything to do");
 }
+
+#[test]
+fn a_dry_run_says_which_apps_to_quit_first() {
+    let home = home_with(&["claude-desktop"]);
+    untouched(&home, || home.run(&["setup-all", "--dry-run"]).exits(0).says("Claude Desktop: quit fully"));
+}
+
+#[test]
+fn two_valid_layers_that_merge_into_an_invalid_entry_fail_the_audit() {
+    let home = home_with(&["codex", "owl"]);
+    home.config(&(hub(&format!("url: '{URL}'")) + "require_clients: [codex]\n"));
+    home.write("app/.codex/config.toml", format!("[mcp_servers.hub]\nurl = \"{URL}\"\n"));
+    let audit = || home.run(&["audit", "--json", "--project", "app"]);
+    audit().exits(0);
+    home.write(CODEX, "[mcp_servers.hub]\ncommand = \"owl\"\n");
+    let run = audit().exits(1);
+    assert_has_finding(&run, "file-stopped");
+    assert_eq!(run.client("codex")["mcp_configured"], false);
+}
+
+#[test]
+fn of_two_files_that_hold_the_entry_the_winner_is_edited_and_the_other_is_named() {
+    let (jsonc, json) = (".config/opencode/opencode.jsonc", ".config/opencode/opencode.json");
+    let holding = |url: &str| json!({"mcp": {"hub": {"type": "remote", "url": url}}}).to_string();
+    let (home, loser) = (home_with(&["opencode"]), holding("https://old.test/mcp"));
+    home.config(&hub(&format!("url: '{URL}', headers: {{X-Team: blue}}")))
+        .write(jsonc, holding(URL))
+        .write(json, &loser);
+    let shadowed = setup(&home, &[]).exits(0).findings("mcp-shadowed");
+    assert_eq!(shadowed[0]["path"], format!("~/{json}"));
+    assert!(home.read(jsonc).contains("blue") && home.read(json) == loser);
+}
+
+#[test]
+fn the_other_clients_follow_their_variables_too() {
+    for (command, variable, file) in [
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("qwen", "QWEN_HOME", "settings.json"),
+        ("copilot", "COPILOT_HOME", "mcp-config.json"),
+        ("hermes", "HERMES_HOME", "config.yaml"),
+        ("droid", "FACTORY_HOME_OVERRIDE", ".factory/mcp.json"),
+        ("cline", "CLINE_DIR", "data/settings/cline_mcp_settings.json"),
+    ] {
+        let mut home = home_with(&[command]);
+        let moved = home.path("moved");
+        setup(home.set(variable, moved), &[]).exits(0).says(&format!("~/moved/{file}"));
+        assert!(home.read(format!("moved/{file}")).contains(URL), "{variable}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn vs_code_is_written_in_its_servers_folder_where_there_is_no_other() {
+    let home = home_with(&["code"]);
+    setup(home.mkdir(".vscode-server/data/User"), &[]).exits(0);
+    assert!(home.read(".vscode-server/data/User/mcp.json").contains(URL) && !home.exists(".config/Code"));
+}
+
+#[test]
+fn a_neighbours_reference_is_never_expanded_by_an_addition_or_a_removal() {
+    let mut home = home_with(&["claude", "gemini", "owl"]);
+    let text = json!({"mcpServers": {"owl": {"command": "owl", "env": {"KEY": "${OWL_SECRET}"}}}}).to_string();
+    home.set("OWL_SECRET", CANARY).write(CLAUDE, &text).write(GEMINI, &text);
+    setup(&home, &[]).exits(0).never_says(CANARY);
+    assert_eq!(home.snapshot().holding(CANARY), [""; 0]);
+    setup(home.config(""), &["--prune"]).never_says(CANARY);
+    assert!(home.read(CLAUDE) == text && home.read(GEMINI) == text);
+    assert_eq!(home.snapshot().holding(CANARY), [""; 0]);
+}

@@ -1,5 +1,5 @@
 // The official SDK's authorization server, and on another port an MCP server that takes only its tokens.
-// `oauth.mts SECONDS open|closed` sets how long tokens last, and whether clients may register themselves.
+// `oauth.mts SECONDS open|closed|slow` sets how long tokens last, and whether clients may register or renewals are slow.
 // It prints the MCP server's URL, and then each event.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -51,9 +51,14 @@ class Provider extends DemoInMemoryAuthProvider {
 
   async exchangeRefreshToken(_: unknown, token: string, _scopes?: string[], resource?: URL) {
     if (!isOurs(resource) || !this.refreshTokens.delete(token)) throw new InvalidGrantError(`${token} is not valid`);
+    if (registration === "slow") await sleep(3000);
     // Long enough for a second process to try the same token.
     await sleep(300);
     return this.issue("refreshed");
+  }
+
+  async revokeToken(_: unknown, { token }: { token: string }) {
+    if (this.refreshTokens.delete(token) || this.accessTokens.delete(token)) console.log(`revoked ${token.split("-")[0]}`);
   }
 
   async verifyAccessToken(token: string) {

@@ -227,3 +227,17 @@ fn what_a_client_writes_between_our_reading_and_replacing_is_kept() {
     assert!(home.read(CODEX).starts_with(theirs) && home.read(CODEX).contains(URL));
     assert_eq!(backups(&home).iter().map(|backup| home.read(backup)).collect::<Vec<_>>(), [theirs]);
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn where_no_link_can_be_made_a_users_skill_stays_and_can_come_back() {
+    let home = home_with(&["claude"]);
+    home.config("skills: {repo: ~/skills}\n").skill("skills/tea").skill(".claude/skills/tea");
+    let before = home.write(".claude/skills/tea/notes.md", NOTES).snapshot();
+    let no_links = ["-e", "inject=/^symlink:error=EPERM"];
+    assert_ne!(traced(&home, &no_links, SETUP).code, 0);
+    assert_eq!(residue(&home, &before), [""; 0]);
+    home.run(SETUP).exits(0);
+    traced(&home, &no_links, &["undo"]).exits(0);
+    assert_eq!(residue(&home, &before), [""; 0]);
+}
