@@ -8,6 +8,10 @@ use trueup::skills::mend::mended;
 
 fuzz_target!(|text: &str| {
     let (before, new_text) = (Manifest::parse(text, "tea"), mended(text, "tea"));
+    // The quick reader of frontmatter must agree with the YAML parser.
+    if let (Some(description), true) = (Manifest::values(text)["description"].as_str(), before.faults.is_empty()) {
+        assert_eq!(before.description.trim(), description.trim());
+    }
     let after = Manifest::parse(&new_text, "tea");
     assert!(before.has(SkillFault::BadYaml) || !after.has(SkillFault::BadYaml));
     assert!(before.frontmatter.is_none_or(|frontmatter| new_text.ends_with(&text[frontmatter.end..])));

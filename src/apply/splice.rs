@@ -96,7 +96,8 @@ pub fn prepare(change: &FileChange, documents: &Documents, ledger: &Ledger) -> R
 fn edit_in_bulk<'a>(document: &mut Document, entries: &'a [EntryChange]) -> HashSet<&'a Locator> {
     let mut counts: HashMap<&Locator, usize> = HashMap::new();
     entries.iter().for_each(|entry| *counts.entry(&entry.locator).or_default() += 1);
-    let is_ready = |entry: &&EntryChange| counts[&entry.locator] == 1 && document.entry(&entry.locator) == entry.before.as_ref();
+    let is_ready =
+        |entry: &&EntryChange| counts[&entry.locator] == 1 && document.entry(&entry.locator) == entry.before.as_ref();
     let ready: Vec<_> = entries.iter().filter(is_ready).map(|entry| (&entry.locator, entry.after.as_ref())).collect();
     document.edit_in_bulk(&ready);
     ready.into_iter().map(|(locator, _)| locator).collect()

@@ -1,6 +1,7 @@
 //! Plans the taking back of a run. The plan goes through the same chain as any other.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use crate::document::{Document, Interest, Syntax};
 use crate::host::files;
@@ -41,14 +42,16 @@ pub fn choose(store: &Store, named: Option<RunId>) -> Result<Run> {
 /// It is refused whole if a backup that it needs is gone.
 pub fn plan(run: &Run, documents: &Documents, force: bool) -> Result<Plan> {
     let mut plan = Plan::default();
+    // A file that the run wrote twice cannot go back whole in one step.
+    let mut writes: HashMap<&PathBuf, usize> = HashMap::new();
+    for (_, step) in run.steps.iter().filter(|(_, step)| step.file.is_some()) {
+        *writes.entry(&step.path).or_default() += 1;
+    }
     for (_, step) in run.steps.iter().rev() {
         let reversal = Reversal { step, force };
         match (&step.file, &step.thing) {
             (Some(file), _) => {
-                // A file that the run wrote twice cannot go back whole in one step.
-                let is_only_write =
-                    run.steps.iter().filter(|(_, other)| other.file.is_some() && other.path == step.path).count() == 1;
-                reversal.of_file(file, is_only_write, documents, &mut plan)?;
+                reversal.of_file(file, writes[&step.path] == 1, documents, &mut plan)?;
             }
             (_, Some(thing)) => reversal.of_thing(thing, &mut plan)?,
             _ => {}
@@ -147,11 +150,14 @@ impl Reversal<'_> {
                 return Ok(());
             }
         };
+        let inverses = self.step.claims.iter().filter_map(|(_, inverse)| match inverse {
+            Claim::Entry { locator, .. } => Some((locator, inverse)),
+            Claim::Skill { .. } => None,
+        });
+        let claims: HashMap<_, _> = inverses.collect();
         for entry in file.entries.iter().rev() {
             let found = live.as_ref().and_then(|live| live.document.entry(&entry.locator));
-            let is_about_entry =
-                |claim: &Claim| matches!(claim, Claim::Entry { locator, .. } if *locator == entry.locator);
-            let claim = self.claims().into_iter().find(is_about_entry);
+            let claim = claims.get(&entry.locator).copied().cloned();
             match found.map(Digest::of_value) {
                 digest if digest == entry.before => plan.claims.extend(claim),
                 digest if digest == entry.after || self.force => {

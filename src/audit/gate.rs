@@ -47,7 +47,7 @@ pub fn gate(audit: &Audit<'_>, sign_ins: &SignIns) -> Gate {
                 let obstacle = match passed {
                     _ if !standing.is_configured && !standing.replaces_legacy => "is not configured for",
                     _ if misses_credential => "does not use the credential that was probed for",
-                    Some(probe) if !Audit::shares_era(view, standing, probe) => "does not speak the protocol era of",
+                    Some(probe) if !standing.shares_era(view, probe) => "does not speak the protocol era of",
                     _ => continue,
                 };
                 blockers.push(format!("{} {obstacle} `{key}`", view.id()));

@@ -10,10 +10,10 @@ use crate::host::progress::map_in_parallel;
 use crate::host::{Host, files, tree};
 use crate::model::inventory::{Copy, Item, ItemType, PluginDetails, Reach};
 use crate::model::secret::without_credentials;
-use crate::model::{Digest, Error, Finding, Loading, Scope, Server, limits};
+use crate::model::{Error, Finding, Loading, Scope, Server};
 use crate::observe::{ClientView, Contents, Placed, Plugin, Snapshot, Via};
 use crate::registry::{Dialect, Places, Role};
-use crate::skills::{Library, Skill, markdown_files};
+use crate::skills::{Library, Skill, command_name, markdown_files};
 
 /// One client's view of one thing.
 struct Seen<'a> {
@@ -171,12 +171,7 @@ impl<'a> Collector<'a> {
         let (extras, places, base) =
             (&view.client.extras, Places::of(&view.client, self.host), like.project.unwrap_or(&self.host.home));
         let mut add = |kind, folder: &Path, file: &Path| {
-            let name = file
-                .strip_prefix(folder)
-                .unwrap_or(file)
-                .with_extension("")
-                .to_string_lossy()
-                .replace(['/', '\\'], ":");
+            let name = command_name(folder, file);
             let origin = format!("folder {}", self.host.shown(folder));
             self.add(&Seen {
                 kind,
@@ -269,7 +264,7 @@ impl Gathered {
     fn differences(&self, as_in_repo: &HashSet<PathBuf>) -> Vec<bool> {
         let content = |path: &PathBuf| match files::is_folder(path) {
             true => tree::digest(path).ok(),
-            false => files::read(path, limits::OWN_FILE).ok()?.map(|(bytes, _)| Digest::of(bytes)),
+            false => files::digest(path),
         };
         let (first, first_server) = &self.copies[0];
         let first_content = std::cell::LazyCell::new(|| content(&first.path));

@@ -21,7 +21,9 @@ pub use launch::Commands;
 
 use crate::config::Profile;
 use crate::host::Host;
-use crate::model::{ClientStatus, Code, EndpointStatus, Finding, Probe, Scope, ServerStatus, Severity, Verdict};
+use crate::model::{
+    ClientStatus, Code, EndpointStatus, Finding, Probe, Scope, ServerStatus, Severity, Verdict, is_chosen,
+};
 use crate::observe::{Areas, ClientView, Snapshot};
 use crate::plan::{Assessment, Goal, Standing, legacy};
 use crate::registry::Role;
@@ -44,8 +46,7 @@ impl Audit<'_> {
     pub fn run(&self) -> (Vec<ClientStatus>, Vec<Finding>) {
         let mut findings = self.assessment.differences.clone();
         findings.extend(probe_findings(self.probes));
-        let is_asked_for =
-            |view: &&ClientView| self.only_clients.is_empty() || self.only_clients.iter().any(|id| id == view.id());
+        let is_asked_for = |view: &&ClientView| is_chosen(self.only_clients, view.id());
         let mut statuses = Vec::new();
         for view in self.snapshot.clients.iter().filter(is_asked_for) {
             let mut status = self.blank_status(view);
@@ -154,11 +155,6 @@ impl Audit<'_> {
         self.probes.iter().find(|probe| probe.profile == profile.key)
     }
 
-    /// Whether the client and the endpoint have a protocol era in common. The relay speaks both.
-    fn shares_era(view: &ClientView, standing: &Standing, probe: &Probe) -> bool {
-        standing.via_relay || view.client.mcp.as_ref().is_some_and(|mcp| probe.answered_in(mcp.eras()))
-    }
-
     fn endpoint(
         &self,
         view: &ClientView,
@@ -167,11 +163,10 @@ impl Audit<'_> {
         findings: &mut Vec<Finding>,
     ) -> EndpointStatus {
         let probe = self.probe(profile).filter(|probe| standing.via_relay || !probe.is_left_to_clients);
-        let reaches =
-            |probe: &Probe| standing.is_configured && probe.initialized() && Self::shares_era(view, standing, probe);
+        let reaches = |probe: &Probe| standing.is_configured && probe.initialized() && standing.shares_era(view, probe);
         if let Some(probe) = probe.filter(|probe| probe.initialized()) {
             let about = |finding: Finding| finding.client(view.id()).entry(&standing.name);
-            if !Self::shares_era(view, standing, probe) {
+            if !standing.shares_era(view, probe) {
                 let message = format!(
                     "`{}` answers only in protocol {}, which {} does not speak",
                     profile.key,

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use super::Version;
 use super::bundle::{Bundle, Member};
 use crate::host::Host;
-use crate::model::{Error, Redactor, Result};
+use crate::model::{Error, Result};
 
 /// `owner/repo`, which means GitHub.
 pub fn is_shorthand(text: &str) -> bool {
@@ -64,8 +64,7 @@ impl<'a> Git<'a> {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let mut redactor = Redactor::default();
-        self.host.variables().for_each(|(name, value)| redactor.learn_if_credential(name, value));
+        let mut redactor = self.host.redactor();
         let said = String::from_utf8_lossy(&output.stderr);
         said.split([' ', '\'', '\n']).for_each(|word| redactor.learn_if_credential("", word));
         let said = said

@@ -6,15 +6,14 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde_json::json;
 
 use super::args::Global;
-use super::lists::or_else;
 use super::output;
 use crate::engine::{BridgeChange, Engine, Exit};
 use crate::gateway::status::{Approvals, BridgeStatus, ItemStatus, ToolStatus};
 use crate::gateway::{Loaded, Mode};
 use crate::host::Host;
-use crate::model::text::counted;
+use crate::model::text::{counted, timestamp};
 use crate::model::{Error, Result};
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 use crate::store::bridge::Answer;
 use crate::store::conversations::{Pending, Presence};
 
@@ -185,7 +184,7 @@ pub fn run(engine: &Engine, global: &Global, command: BridgeCommand) -> Result<E
     let message = engine.bridge_change(&change, global.dry_run)?;
     let preface = if global.dry_run { "Dry run, after which this would hold: " } else { "" };
     global.show(&json!({"message": message, "dry_run": global.dry_run}), || {
-        line(Tone::Plain, &format!("{preface}{message}"))
+        Tone::Plain.line(&format!("{preface}{message}"))
     })
 }
 
@@ -202,10 +201,6 @@ pub fn offer(host: Host, global: &Global) -> Result<Exit> {
         true => global.conclude(&Engine::open(host, &global.selection())?.bridge_connect(true, false)?),
         false => Ok(Exit::Compliant),
     }
-}
-
-fn line(tone: Tone, text: &str) -> String {
-    tone.paint(text) + "\n"
 }
 
 /// The word that stands for a value in JSON.
@@ -260,9 +255,9 @@ fn items_table(items: &[ItemStatus]) -> Table {
 
 fn overview(status: &BridgeStatus, host: &Host) -> String {
     let state = match (status.enabled, status.connected.as_slice()) {
-        (false, _) => line(Tone::Warn, "The bridge is disabled."),
-        (true, []) => line(Tone::Warn, "No client is connected. Run `trueup bridge connect`."),
-        (true, clients) => line(Tone::Plain, &format!("Connected: {}.", clients.join(", "))),
+        (false, _) => Tone::Warn.line("The bridge is disabled."),
+        (true, []) => Tone::Warn.line("No client is connected. Run `trueup bridge connect`."),
+        (true, clients) => Tone::Plain.line(&format!("Connected: {}.", clients.join(", "))),
     };
     let row = |own: &Presence| {
         let servers: Vec<&str> = own.servers.iter().map(|run| run.item.as_str()).collect();
@@ -270,7 +265,7 @@ fn overview(status: &BridgeStatus, host: &Host) -> String {
             own.id.clone(),
             word(&own.client),
             host.shown(&own.folder),
-            format!("{:.0}", own.started_at),
+            timestamp(own.started_at),
             word(own.helps.first()),
             servers.join(", "),
         ];
@@ -278,7 +273,7 @@ fn overview(status: &BridgeStatus, host: &Host) -> String {
     };
     let header = ["Conversation", "Client", "Folder", "Started", "Helper of", "Running"];
     let conversations = Table::new(&header, status.conversations.iter().map(row)).to_terminal();
-    let warnings: String = status.warnings.iter().map(|warning| line(Tone::Warn, warning)).collect();
+    let warnings: String = status.warnings.iter().map(|warning| Tone::Warn.line(warning)).collect();
     let parts = [state, items_table(&status.items).to_terminal(), conversations, warnings];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -292,8 +287,7 @@ fn details(item: &ItemStatus) -> String {
         };
         vec![Cell::plain(&tool.name), Cell::plain(word(tool.mode)), effect]
     };
-    let kept =
-        item.kept_from.iter().map(|(client, why)| line(Tone::Plain, &format!("Not offered to {client}: {why}.")));
+    let kept = item.kept_from.iter().map(|(client, why)| Tone::Plain.line(&format!("Not offered to {client}: {why}.")));
     let tools = Table::new(&["Tool", "Mode", "A call"], item.tools.iter().map(row)).to_terminal();
     format!("{}{}\n{tools}", items_table(std::slice::from_ref(item)).to_terminal(), kept.collect::<String>())
 }
@@ -305,9 +299,9 @@ fn pending(calls: &[Pending]) -> String {
             "  {} in conversation {conversation}; it asks because {reason}",
             call.client.as_deref().unwrap_or("an agent")
         );
-        line(Tone::Heading, &format!("{id}  `{tool}` of {item}"))
-            + &line(Tone::Plain, &asker)
-            + &line(Tone::Plain, &format!("  {}", call.arguments))
+        Tone::Heading.line(&format!("{id}  `{tool}` of {item}"))
+            + &Tone::Plain.line(&asker)
+            + &Tone::Plain.line(&format!("  {}", call.arguments))
     };
     match calls {
         [] => "No call waits for approval.\n".to_owned(),
@@ -321,10 +315,10 @@ fn pending(calls: &[Pending]) -> String {
 fn approvals(all: &Approvals) -> String {
     let standing = all.approvals.iter().map(|own| {
         let reach = own.conversation.as_ref().map_or("every agent".to_owned(), |id| format!("conversation {id}"));
-        [own.item.clone(), own.tool.clone(), reach, format!("{:.0}", own.at)].map(Cell::plain).into()
+        [own.item.clone(), own.tool.clone(), reach, timestamp(own.at)].map(Cell::plain).into()
     });
     let decisions = all.decisions.iter().map(|own| {
-        [format!("{:.0}", own.at), word(&own.client), own.item.clone(), own.tool.clone(), word(own.decision)]
+        [timestamp(own.at), word(&own.client), own.item.clone(), own.tool.clone(), word(own.decision)]
             .map(Cell::plain)
             .into()
     });

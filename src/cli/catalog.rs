@@ -6,14 +6,13 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::args::Global;
-use super::lists::{or_else, yes_or_dash};
 use super::output;
 use crate::catalog::review::ItemReview;
 use crate::engine::{Candidate, Engine, Exit, NewSource, Review, SourceState};
 use crate::model::Result;
 use crate::model::text::{shortened, some_of};
 use crate::report::catalog::{abilities, source_state};
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else, yes_or_dash};
 use crate::report::terminal;
 
 #[derive(Subcommand)]

@@ -9,12 +9,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::args::Global;
-use super::lists::or_else;
 use super::output;
 use crate::engine::{Available, Engine, Exit, Loaded};
 use crate::model::text::shortened;
 use crate::model::{Error, Result};
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 use crate::report::terminal;
 use crate::sessions::transcript::{Attempts, Conversation, Follower, LoadedSkill, State};
 
@@ -134,11 +133,11 @@ fn follow(engine: &Engine, global: &Global, named: Option<&str>, with_available:
 
 fn heading(engine: &Engine, session: &Conversation) -> String {
     let place = session.folder.as_deref().map(|folder| format!(" in {}", engine.host.shown(folder)));
-    Tone::Quiet.paint(&format!("{} {}{}", session.client, session.id, place.unwrap_or_default())) + "\n"
+    Tone::Quiet.line(&format!("{} {}{}", session.client, session.id, place.unwrap_or_default()))
 }
 
 fn notes(notes: &[String]) -> String {
-    notes.iter().map(|note| Tone::Quiet.paint(&format!("note: {note}")) + "\n").collect()
+    notes.iter().map(|note| Tone::Quiet.line(&format!("note: {note}"))).collect()
 }
 
 fn loaded_text(engine: &Engine, loaded: &Loaded) -> String {

@@ -6,10 +6,9 @@ use clap::{Subcommand, ValueEnum};
 use serde_json::json;
 
 use super::args::Global;
-use super::lists::or_else;
 use crate::engine::{Engine, EvalFilter, Exit};
 use crate::model::Result;
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 use crate::sessions::evals::{Eval, EvalSummary, Run};
 
 #[derive(Subcommand)]

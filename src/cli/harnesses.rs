@@ -7,7 +7,6 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::args::Global;
-use super::lists::{or_else, yes_or_dash};
 use super::run::{ModeArgs, start};
 use crate::config::{Choice, Script};
 use crate::engine::{Engine, Exit, HarnessListing, NewHarness};
@@ -15,7 +14,7 @@ use crate::host::files;
 use crate::model::launch::Mode;
 use crate::model::{Error, Result, limits};
 use crate::report::launch::command_line;
-use crate::report::table::{Cell, Table};
+use crate::report::table::{Cell, Table, or_else, yes_or_dash};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -201,7 +200,7 @@ pub fn scripts(engine: &Engine, global: &Global, command: ScriptsCommand) -> Res
 fn read_script(engine: &Engine, file: Option<PathBuf>) -> Result<String> {
     let hint = "name a file, pipe the script in, or give it with `--body`";
     if let Some(file) = file.filter(|file| file.as_os_str() != "-") {
-        let path = engine.host.resolve(file, &engine.host.current_dir);
+        let path = engine.host.absolute(file);
         let missing = || Error::new("there is no such file").hint(hint).in_file(&path);
         return Ok(files::read_text(&path, limits::OWN_FILE)?.ok_or_else(missing)?.0);
     }

@@ -3,12 +3,11 @@
 use clap::Args;
 
 use super::args::Global;
-use super::lists::or_else;
 use crate::engine::{Engine, Exit};
 use crate::model::Result;
 use crate::model::inventory::{ClientSummary, Copy, Filter, Item, ItemType, Reach};
 use crate::model::text::some_of;
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 
 #[derive(Args)]
 pub struct InventoryArgs {

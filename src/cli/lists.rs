@@ -6,16 +6,7 @@ use super::args::Global;
 use crate::engine::{ClientListing, Engine, Exit, RunListing};
 use crate::model::Result;
 use crate::model::text::counted;
-use crate::report::table::{Cell, Table, Tone};
-
-pub fn yes_or_dash(holds: bool) -> Cell {
-    if holds { Cell::new("✓ yes", Tone::Good) } else { Cell::new("–", Tone::Quiet) }
-}
-
-/// The table, or a sentence if it has no rows.
-pub fn or_else(table: &Table, sentence: &str) -> String {
-    if table.rows.is_empty() { format!("{sentence}\n") } else { table.to_terminal() }
-}
+use crate::report::table::{Cell, Table, Tone, or_else, yes_or_dash};
 
 pub fn clients(engine: &Engine, global: &Global, all: bool) -> Result<Exit> {
     let clients = engine.clients(all)?;
@@ -48,7 +39,7 @@ pub fn log(engine: &Engine, global: &Global, purge: bool) -> Result<Exit> {
     if purge {
         let purged = engine.purge_backups(global.dry_run)?;
         let verb = if global.dry_run { "Would delete" } else { "Deleted" };
-        let paths: String = purged.iter().map(|path| Tone::Plain.paint(&path.display().to_string()) + "\n").collect();
+        let paths: String = purged.iter().map(|path| Tone::Plain.line(&path.display().to_string())).collect();
         return global
             .show(&json!({"purged": purged}), || format!("{paths}{verb} {}.\n", counted(purged.len(), "backup")));
     }

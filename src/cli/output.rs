@@ -70,7 +70,7 @@ impl Global {
 
     /// Runs a use case and delivers its report. A report that could not be written is refused before anything is done.
     pub fn reporting(&self, host: &Host, args: &ReportArgs, run: impl FnOnce() -> Result<Conclusion>) -> Result<Exit> {
-        let resolve = |file: &PathBuf| Ok((Format::of_path(file)?, real_path(&host.resolve(file, &host.current_dir))));
+        let resolve = |file: &PathBuf| Ok((Format::of_path(file)?, real_path(&host.absolute(file))));
         let files = args.files.iter().map(resolve).collect::<Result<Vec<_>>>()?;
         let conclusion = run()?.failing_on(args.fail_on.into());
         let exit = self.conclude(&conclusion)?;

@@ -5,10 +5,9 @@ use std::path::Path;
 use serde_json::json;
 
 use super::args::Global;
-use super::lists::or_else;
 use crate::engine::{Engine, Exit};
 use crate::model::Result;
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 
 pub fn explain(engine: &Engine, global: &Global, folder: Option<&Path>) -> Result<Exit> {
     let explanation = engine.explain(folder, &global.clients)?;
@@ -32,13 +31,13 @@ pub fn explain(engine: &Engine, global: &Global, folder: Option<&Path>) -> Resul
             Some(remotes) => format!("In {}", remotes.join(", ")),
         };
         let parts = [
-            Tone::Heading.paint(&place) + "\n",
+            Tone::Heading.line(&place),
             or_else(
                 &Table::new(&["Gets", "As", "From layer", "Scope"], included),
                 "A session here gets nothing from the config.",
             ),
             Table::new(&["Does not get", "Because"], excluded).to_terminal(),
-            explanation.notes.iter().map(|note| Tone::Warn.paint(note) + "\n").collect(),
+            explanation.notes.iter().map(|note| Tone::Warn.line(note)).collect(),
         ];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     })

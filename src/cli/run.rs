@@ -7,14 +7,13 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::args::Global;
-use super::lists::or_else;
 use super::output::{print, tell};
 use crate::config::Choice;
 use crate::engine::{Engine, Exit, Prepared, RunRequest, Started};
 use crate::model::Result;
 use crate::model::launch::Mode;
 use crate::report::launch as view;
-use crate::report::table::Tone;
+use crate::report::table::{Tone, or_else};
 
 #[derive(Args)]
 pub struct RunArgs {

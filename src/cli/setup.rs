@@ -6,7 +6,6 @@ use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 
 use super::args::Global;
-use super::lists::{or_else, yes_or_dash};
 use super::output;
 use crate::config::{Config, READY_MADE};
 use crate::document::value::put;
@@ -15,7 +14,7 @@ use crate::engine::{Engine, Exit, NewProfile, ProfileListing};
 use crate::host::{Host, files};
 use crate::model::text::counted;
 use crate::model::{Error, Remote, Result, Server, Stdio, Template, limits};
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else, yes_or_dash};
 use crate::report::terminal;
 
 #[derive(Args)]
@@ -134,7 +133,7 @@ impl ProfilesCommand {
 impl ProfileFlags {
     /// The flags that are keys of a profile as they stand.
     fn plain_keys(&self, host: &Host) -> Map<String, Value> {
-        let token_file = self.auth_token_file.as_ref().map(|file| host.shown(&host.resolve(file, &host.current_dir)));
+        let token_file = self.auth_token_file.as_ref().map(|file| host.shown(&host.absolute(file)));
         let keys = [
             ("name", &self.name),
             ("transport", &self.transport),
@@ -172,7 +171,7 @@ pub fn init(host: Host, global: &Global, args: &InitArgs) -> Result<Exit> {
         return global.conclude(&conclusion);
     }
     output::print_raw(text.as_bytes())?;
-    output::tell(&conclusion.report.next_steps.iter().map(|note| Tone::Plain.paint(note) + "\n").collect::<String>());
+    output::tell(&conclusion.report.next_steps.iter().map(|note| Tone::Plain.line(note)).collect::<String>());
     Ok(conclusion.exit)
 }
 
@@ -194,7 +193,7 @@ pub fn profiles(engine: &Engine, global: &Global, command: ProfilesCommand) -> R
             let mut keys = listing.as_object().cloned().unwrap_or_default();
             keys.retain(|name, _| name != "key" && name != "address");
             let yaml = excerpt(Syntax::Yaml, &Locator::member(&[&key]), &keys.into());
-            return global.show(&listing, || yaml.lines().map(|line| Tone::Plain.paint(line) + "\n").collect());
+            return global.show(&listing, || yaml.lines().map(|line| Tone::Plain.line(line)).collect());
         }
         ProfilesCommand::Add(args) => {
             let (key, new) = new_profile(&engine.host, &args)?;
@@ -251,7 +250,7 @@ fn new_profile<'a>(host: &Host, args: &'a AddArgs) -> Result<(Option<&'a str>, N
         (None, Some(name)) if is_ready_made(name) || std::io::stdin().is_terminal() => (key, name),
         (None, _) => (key, "-"),
     };
-    let file = host.resolve(source, &host.current_dir);
+    let file = host.absolute(source);
     let new = match (source, key) {
         ("-", _) => match (read_stdin()?, key) {
             (text, Some(name)) if text.trim().is_empty() => NewProfile::ReadyMade(name.to_owned()),
@@ -294,7 +293,7 @@ fn server_of_flags(host: &Host, args: &AddArgs) -> Result<Option<Server>> {
 /// In the config a relative command starts at the config's folder, and on the command line at the current one.
 fn from_here(host: &Host, command: &str) -> String {
     let is_relative = command.starts_with("./") || command.starts_with("../");
-    if is_relative { host.resolve(command, &host.current_dir).display().to_string() } else { command.to_owned() }
+    if is_relative { host.absolute(command).display().to_string() } else { command.to_owned() }
 }
 
 /// The flags that the new profile does not hold yet, as keys.

@@ -8,7 +8,6 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::args::{Global, ReportArgs};
-use super::lists::or_else;
 use super::output;
 use crate::audit::states::SkillState;
 use crate::config::{Config, PROJECT_FILE};
@@ -16,7 +15,7 @@ use crate::engine::{Engine, Exit, Tagging};
 use crate::host::Host;
 use crate::model::Result;
 use crate::model::text::{counted, inert, some_of};
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 use crate::report::terminal;
 
 #[derive(Subcommand)]
@@ -197,7 +196,7 @@ pub fn offer(host: Host, global: &Global) -> Result<Exit> {
         ),
     };
     if !std::io::stdin().is_terminal() {
-        return output::print(&(Tone::Plain.paint(&format!("{offer} with `trueup skills {command}`.")) + "\n"))
+        return output::print(&(Tone::Plain.line(&format!("{offer} with `trueup skills {command}`."))))
             .map(|()| Exit::Compliant);
     }
     match (output::ask(&format!("{offer}? [y/N]"))?.to_lowercase().starts_with('y'), names.is_empty()) {
@@ -221,9 +220,8 @@ fn tag(engine: &Engine, global: &Global, args: TagArgs) -> Result<Exit> {
     let pin = (args.pin || args.unpin).then_some(args.pin);
     if args.tags.is_empty() && pin.is_none() {
         let (tags, pinned) = engine.tags_of(&args.skill)?;
-        return global.show(&json!({"tags": tags, "pinned": pinned}), || {
-            tags.iter().map(|tag| Tone::Plain.paint(tag) + "\n").collect()
-        });
+        return global
+            .show(&json!({"tags": tags, "pinned": pinned}), || tags.iter().map(|tag| Tone::Plain.line(tag)).collect());
     }
     let (add, remove) = if args.remove { (Vec::new(), args.tags) } else { (args.tags, Vec::new()) };
     global.conclude(&engine.tag_skill(&args.skill, &Tagging { add, remove, pin }, global.dry_run)?)
@@ -239,7 +237,7 @@ fn backup(engine: &Engine, global: &Global) -> Result<Exit> {
         } else {
             format!("{verb} {}: {names}.", counted(backed_up.saved.len(), "revision"))
         };
-        Tone::Plain.paint(&format!("Found {}. {saved}", counted(backed_up.skills, "skill"))) + "\n"
+        Tone::Plain.line(&format!("Found {}. {saved}", counted(backed_up.skills, "skill")))
     })
 }
 

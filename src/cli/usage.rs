@@ -7,10 +7,9 @@ use jiff::Timestamp;
 
 use super::args::Global;
 use super::conversations::minute;
-use super::lists::or_else;
 use crate::engine::{Engine, Exit, Idle};
 use crate::model::Result;
-use crate::report::table::{Cell, Table, Tone};
+use crate::report::table::{Cell, Table, Tone, or_else};
 use crate::sessions::usage::{Kind, Used};
 
 const DAYS_PER_BAR: usize = 3;

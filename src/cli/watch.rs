@@ -64,7 +64,7 @@ fn told(round: &Round) -> String {
         .map(|finding| format!("resolved: {}: {}", finding.client.as_deref().unwrap_or("all"), finding.message));
     let changed = round.changes.iter().map(|change| format!("repaired: {} in {}", change.what, change.path.display()));
     let saved = (!round.saved.is_empty()).then(|| format!("saved a revision of {}", some_of(&round.saved)));
-    let lines: String = resolved.chain(changed).chain(saved).map(|line| Tone::Plain.paint(&line) + "\n").collect();
+    let lines: String = resolved.chain(changed).chain(saved).map(|line| Tone::Plain.line(&line)).collect();
     format!("{} {state}\n{}{lines}", Tone::Quiet.paint(&round.at), terminal::findings(round.appeared.iter()))
 }
 
@@ -73,8 +73,7 @@ fn unit(kind: UnitKind, engine: &Engine, global: &Global, fix: bool) -> Result<S
     let host = &engine.host;
     let mut argv = vec![engine.lasting_executable()?.display().to_string(), "watch".to_owned()];
     let config = engine.has_config().then(|| ("--config", engine.config_path.display().to_string()));
-    let project =
-        global.project.iter().map(|dir| ("--project", host.resolve(dir, &host.current_dir).display().to_string()));
+    let project = global.project.iter().map(|dir| ("--project", host.absolute(dir).display().to_string()));
     let narrowing = global
         .clients
         .iter()

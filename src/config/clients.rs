@@ -1,5 +1,7 @@
 //! The `clients:` section: overrides of the registry, and the entry names that follow from them.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -53,6 +55,10 @@ pub fn check_entry_names(config: &Config, selected: &[&Profile]) -> Result<()> {
             let error = Error::new(format!("`unified_name` gives {} one name for several profiles", client.id));
             return Err(here(error.hint("write it as a map, such as `unified_name: {hub: hub-remote}`")));
         }
+    }
+    let names: HashSet<&str> = selected.iter().map(|profile| profile.name.as_str()).collect();
+    if renaming.is_empty() && names.len() == selected.len() {
+        return Ok(());
     }
     let name_in = |id: &str, profile: &Profile| {
         let renamed = renaming.iter().find(|client| client.id == id).and_then(|client| client.entry_name(&profile.key));

@@ -133,7 +133,7 @@ impl Config {
     /// The config's path, and whether the user named it.
     pub fn locate(host: &Host, flag: Option<&Path>) -> (PathBuf, bool) {
         match flag.or_else(|| host.var("TRUEUP_CONFIG").map(Path::new)) {
-            Some(named) => (host.resolve(named, &host.current_dir), true),
+            Some(named) => (host.absolute(named), true),
             None => (host.default_config(), false),
         }
     }

@@ -11,7 +11,8 @@ use axum::response::{IntoResponse, Response};
 
 use super::Console;
 use super::request::{Params, cookie};
-use crate::model::{Digest, Error, Result};
+use crate::host::random;
+use crate::model::{Digest, Result};
 
 const ON_EVERY_RESPONSE: [(&str, &str); 6] = [
     (
@@ -37,9 +38,7 @@ pub struct Guard {
 type Refusal = (StatusCode, &'static str);
 
 pub fn random_key() -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| Error::new(format!("the system gives no random numbers: {error}")))?;
-    Ok(hex::encode(bytes))
+    Ok(hex::encode(random::<32>()?))
 }
 
 /// Digests are compared, so that the time it takes tells nothing of the key.

@@ -20,7 +20,7 @@ mod widgets;
 
 use std::convert::Infallible;
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::extract::State;
 use axum::response::sse::{Event, Sse};
@@ -30,7 +30,7 @@ use futures::{Stream, stream};
 use tokio::sync::watch;
 
 use crate::engine::{Engine, Selection, follow};
-use crate::host::Host;
+use crate::host::{Host, locked};
 use crate::model::{Error, Result};
 
 /// What outlives a request. The engine does not: each request opens one on the files as they are then.
@@ -61,10 +61,6 @@ impl Console {
     fn note_change(&self) {
         self.changes.send_modify(|count| *count += 1);
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Server {

@@ -120,7 +120,8 @@ impl Patch {
         let shorter = old.len().min(new.len());
         let head = (old_bytes.chunks(BLOCK).zip(new_bytes.chunks(BLOCK)).take_while(same).count() * BLOCK).min(shorter);
         let head = head + old_bytes[head..].chunks(1).zip(new_bytes[head..].chunks(1)).take_while(same).count();
-        let tail = (old_bytes.rchunks(BLOCK).zip(new_bytes.rchunks(BLOCK)).take_while(same).count() * BLOCK).min(shorter);
+        let tail =
+            (old_bytes.rchunks(BLOCK).zip(new_bytes.rchunks(BLOCK)).take_while(same).count() * BLOCK).min(shorter);
         let (old_rest, new_rest) = (&old_bytes[..old.len() - tail], &new_bytes[..new.len() - tail]);
         let tail = tail + old_rest.rchunks(1).zip(new_rest.rchunks(1)).take_while(same).count();
         let start = old.floor_char_boundary(head.min(shorter - tail));

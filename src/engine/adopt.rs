@@ -30,9 +30,7 @@ impl Engine {
     pub fn adoptable_skills(&self) -> Result<Vec<String>> {
         let look = self.look(Areas::SKILLS)?;
         let repos = self.config.as_ref().map_or(&[][..], |config| &config.skills.repos);
-        Ok(adopt::strays(&look.snapshot, repos, look.ledger.owned(&real_path(&self.config_path)), |_| true)
-            .into_keys()
-            .collect())
+        Ok(adopt::strays(&look.snapshot, repos, self.owned(&look.ledger), |_| true).into_keys().collect())
     }
 
     /// `keep` is `repo` or a client, and decides between copies that differ. Returns their diffs too.

@@ -11,6 +11,7 @@ use super::Engine;
 use crate::catalog::Shelf;
 use crate::host::progress::{self, map_in_parallel};
 use crate::host::real_path;
+use crate::model::text::timestamp;
 use crate::model::{Digest, Error, Result, SkillFault};
 use crate::observe::{Areas, Contents, Placed, SkillFolder, Via};
 use crate::registry::Places;
@@ -83,7 +84,7 @@ impl Engine {
             found[index].1.extend(client.map(str::to_owned));
         };
         let ledger = self.store.ledger()?;
-        let owned = ledger.owned(&real_path(&self.config_path));
+        let owned = self.owned(&ledger);
         let is_plain_copy = |folder: &SkillFolder, skill: &Skill| match folder.items.get(&skill.name) {
             Some(Placed::Folder { digest: Some(digest), is_copy }) if !skill.is_nested => {
                 *is_copy || owned.skill(&skill.real) == Some(&SkillRecord::Copy(digest.clone()))
@@ -91,8 +92,7 @@ impl Engine {
             _ => false,
         };
         self.visit_scopes(Areas { plugins: true, ..Areas::SKILLS }, true, |snapshot, project| {
-            let in_repo: HashMap<&str, &Skill> =
-                snapshot.library.skills.iter().map(|skill| (&*skill.name, skill)).collect();
+            let in_repo = snapshot.library.by_name();
             let contents = Contents::of(snapshot);
             warnings.extend(contents.problems().map(|problem| {
                 format!("{}: {}", self.host.shown(problem.path.as_deref().unwrap_or(Path::new(""))), problem.message)
@@ -156,7 +156,7 @@ impl Engine {
             }
         }
         let departed = if changed.is_empty() { HashMap::new() } else { departed(&history, skills)? };
-        let (time, mut rest) = (self.host.now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(), changed.as_slice());
+        let (time, mut rest) = (timestamp(self.host.now), changed.as_slice());
         while !rest.is_empty() {
             let mut bytes = 0;
             let fits = |(_, listing, _): &&(_, Listing, _)| {

@@ -13,7 +13,7 @@ use crate::gateway::{self, Consent, Conversation, Item, Loaded, Stock, Surroundi
 use crate::host::{Held, files, real_path};
 use crate::mcp::Line;
 use crate::model::text::counted;
-use crate::model::{Error, Result, Scope};
+use crate::model::{Error, Result, Scope, is_chosen};
 use crate::observe::{Areas, ClientView, Snapshot};
 use crate::plan::Plan;
 use crate::plan::bridge::{self, Connection};
@@ -22,7 +22,6 @@ use crate::resolve::Resolver;
 use crate::resolve::bridge::{ENTRY_NAME, SWITCH_VARIABLE};
 use crate::store::conversations::Pending;
 
-const SHARED: Areas = Areas { mcp: true, skills: true, plugins: true, hooks: false };
 const SHOWN_DECISIONS: usize = 50;
 
 impl Engine {
@@ -39,9 +38,10 @@ impl Engine {
             let folder = of_project.project.clone().filter(|folder| !real_path(&engine.host.home).starts_with(folder));
             let of_project = folder.is_some().then_some(of_project);
             let ledger = engine.store.ledger()?;
-            let user = of_user.snapshot(&ledger, SHARED);
+            let user = of_user.snapshot(&ledger, Areas::ITEMS);
             let clients = || user.clients.iter().map(|view| (Arc::clone(&view.client), view.signs.clone())).collect();
-            let project: Option<Snapshot> = of_project.as_ref().map(|own| own.snapshot_of(clients(), &ledger, SHARED));
+            let project: Option<Snapshot> =
+                of_project.as_ref().map(|own| own.snapshot_of(clients(), &ledger, Areas::ITEMS));
             let everyone: Vec<String> =
                 user.clients.iter().map(ClientView::id).chain([UNNAMED_CLIENT]).map(str::to_owned).collect();
             let knows_project = |client: &Client| {
@@ -94,7 +94,7 @@ impl Engine {
             plugin.recommended_off = risky.contains(&plugin.name);
         }
         let ledger = self.store.ledger()?;
-        let owned = ledger.owned(&real_path(&self.config_path));
+        let owned = self.owned(&ledger);
         let is_off = rules.disabled || self.host.var(SWITCH_VARIABLE) == Some("0") || self.store.is_bridge_held_off();
         Ok(BridgeStatus {
             enabled: !is_off,
@@ -152,8 +152,7 @@ impl Engine {
     }
 
     fn bridged<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a ClientView> {
-        let is_chosen =
-            |view: &&ClientView| self.only_clients.is_empty() || self.only_clients.iter().any(|id| id == view.id());
+        let is_chosen = |view: &&ClientView| is_chosen(&self.only_clients, view.id());
         snapshot.clients.iter().filter(is_chosen).filter(|view| view.target(ENTRY_NAME, Scope::User).is_some())
     }
 
@@ -167,7 +166,7 @@ impl Engine {
         let configs = self.config.as_ref().map_or(&[][..], |config| &config.files);
         let resolver = Resolver { host: &self.host, configs, project: None };
         let written = self.write("bridge connect", Areas::MCP, dry_run, |look| {
-            let (mut plan, owned) = (Plan::default(), look.ledger.owned(&real_path(&self.config_path)));
+            let (mut plan, owned) = (Plan::default(), self.owned(&look.ledger));
             let mut clients = self.bridged(&look.snapshot).filter(|view| view.is_installed()).peekable();
             let none = Error::new("there is no installed client to connect")
                 .hint("`trueup clients` lists those that are found");
@@ -194,7 +193,7 @@ impl Engine {
     pub fn bridge_disconnect(&self, dry_run: bool) -> Result<Conclusion> {
         self.refuse_project()?;
         let written = self.write("bridge disconnect", Areas::MCP, dry_run, |look| {
-            let (mut plan, owned) = (Plan::default(), look.ledger.owned(&real_path(&self.config_path)));
+            let (mut plan, owned) = (Plan::default(), self.owned(&look.ledger));
             self.bridged(&look.snapshot).for_each(|view| plan.extend(bridge::removal(view, owned, Scope::User)));
             Ok(plan)
         })?;

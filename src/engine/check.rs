@@ -6,6 +6,7 @@ use super::{Conclusion, Engine, Exit, Look};
 use crate::audit::policy::{changed_tools, unpinned_tools};
 use crate::audit::{Audit, probe_findings};
 use crate::mcp;
+use crate::model::text::timestamp;
 use crate::model::{ClientStatus, Code, Error, Finding, Probe, Report, Result, Severity, Summary};
 use crate::observe::Areas;
 use crate::plan::{Assessment, Goal};
@@ -135,7 +136,7 @@ impl Engine {
             result_ok: findings.iter().all(|finding| finding.severity != Severity::Error),
             host: self.host.name(),
             user: self.host.user(),
-            generated_at: self.host.now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            generated_at: timestamp(self.host.now),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             config_digest: self.config.as_ref().map(|config| config.digest.to_string()),
             summary: Summary::of(&clients),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Conclusion, Engine};
 use crate::document::{Interest, Locator, Pick};
-use crate::host::{files, real_path};
+use crate::host::files;
 use crate::model::{Checksum, Code, Digest, Error, Finding, Result, limits};
 use crate::observe::Areas;
 use crate::plan::shown::Harmless;
@@ -119,7 +119,7 @@ impl Engine {
         let command =
             shlex::try_join([program.as_str(), "statusline"]).map_err(|error| Error::new(error.to_string()))?;
         let wanted = json!({"type": "command", "command": command});
-        let record = ledger.owned(&real_path(&self.config_path)).entry(&switch.target.path, &switch.locator);
+        let record = self.owned(ledger).entry(&switch.target.path, &switch.locator);
         let shows_chip = |line: &str| line.contains(&command) || line.contains("trueup statusline");
         match &switch.found {
             Some(found) if *found == wanted => {}
@@ -158,7 +158,7 @@ impl Engine {
 
     /// Takes out of this run's clients the chips that we put there. A status line that the user has changed stays.
     pub(super) fn chip_removal(&self, ledger: &Ledger) -> Result<Plan> {
-        let (mut plan, owned) = (Plan::default(), ledger.owned(&real_path(&self.config_path)));
+        let (mut plan, owned) = (Plan::default(), self.owned(ledger));
         for client in self.recording_clients().iter().filter(|_| self.project.is_none()) {
             let is_its = |record: &EntryRecord| record.item == Item::Chip && record.client == client.id;
             let Some(chip) = chip_of(client).filter(|_| owned.entries.iter().any(is_its)) else { continue };

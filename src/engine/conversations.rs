@@ -79,7 +79,7 @@ impl Engine {
 
     /// The newest conversations, in one folder or anywhere.
     pub fn conversations(&self, folder: Option<&Path>, limit: usize) -> Result<Vec<Conversation>> {
-        let folder = folder.map(|folder| real_path(&self.host.resolve(folder, &self.host.current_dir)));
+        let folder = folder.map(|folder| real_path(&self.host.absolute(folder)));
         Ok(find::recent(&self.archives()?, folder.as_deref(), limit))
     }
 
@@ -97,7 +97,7 @@ impl Engine {
             };
             return self.conversations(Some(self.working_folder()), 1)?.pop().ok_or_else(none);
         };
-        let (archives, path) = (self.archives()?, |text| self.host.resolve(text, &self.host.current_dir));
+        let (archives, path) = (self.archives()?, |text| self.host.absolute(text));
         let is_file = |text| files::metadata(&path(text)).is_ok_and(|metadata| !metadata.is_dir());
         let looks_like_path =
             session.contains(['/', '\\']) || [".jsonl", ".db"].iter().any(|end| session.ends_with(end));
@@ -144,7 +144,7 @@ impl Engine {
     /// The status line of a transcript, which is not there before the first prompt, or else of a folder's newest.
     pub fn status_line(&self, transcript: Option<&Path>, folder: Option<&Path>) -> Result<Option<String>> {
         let archives = self.archives()?;
-        let session = match transcript.map(|path| self.host.resolve(path, &self.host.current_dir)) {
+        let session = match transcript.map(|path| self.host.absolute(path)) {
             Some(path)
                 if files::metadata(&path).map_or_else(|error| files::is_absent(&error), |file| file.len() == 0) =>
             {

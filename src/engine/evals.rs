@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Engine;
 use crate::document::{Document, Syntax};
 use crate::host::files;
-use crate::model::text::some_of;
+use crate::model::text::{some_of, timestamp};
 use crate::model::{Digest, Error, Result, limits};
 use crate::sessions::evals::{Eval, EvalSummary};
 use crate::store::{EvalLink, EvalRecord};
@@ -48,7 +48,7 @@ impl EvalFilter {
 impl Engine {
     /// `revision` names a skill and the start of a hash. That revision is then kept for good.
     pub fn import_eval(&self, file: &Path, revision: Option<(&str, &str)>, dry_run: bool) -> Result<Imported> {
-        let path = self.host.resolve(file, &self.host.current_dir);
+        let path = self.host.absolute(file);
         let missing =
             || Error::new("does not exist").hint("give the path of an `aggregate-result.json`").in_file(&path);
         let (text, _) = files::read_text(&path, limits::CLIENT_FILE)?.ok_or_else(missing)?;
@@ -58,7 +58,7 @@ impl Engine {
         let linked =
             revision.map(|(skill, hash)| self.skill_history(skill).map(|history| (history, hash))).transpose()?;
         let link = linked.as_ref().map(|(history, hash)| history.link_to(hash)).transpose()?;
-        let now = self.host.now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let now = timestamp(self.host.now);
         let record = EvalRecord::new(id, now, link, result);
         let eval = Eval::of(record.clone()).map_err(|error| error.in_file(&path))?.summary;
 

@@ -8,6 +8,7 @@ use super::write::Written;
 use super::{Conclusion, Engine};
 use crate::apply::{Applied, Recovered, Writer, undo};
 use crate::host::files;
+use crate::model::text::timestamp;
 use crate::model::{Code, Finding, Result};
 use crate::observe::Areas;
 use crate::store::{Run, RunId};
@@ -36,7 +37,7 @@ impl Engine {
         let listing = |(run, undone): (Run, bool)| RunListing {
             id: run.id.to_string(),
             command: run.command.clone(),
-            started_at: run.started_at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            started_at: timestamp(run.started_at),
             undoes: run.undoes.map(|id| id.to_string()),
             undone,
             complete: run.is_complete,

@@ -11,7 +11,7 @@ use crate::config::{self, Config, PROJECT_FILE, SCHEMA_FILE, SCHEMA_VERSION, Yam
 use crate::document::{Locator, Syntax, excerpt};
 use crate::host::{files, real_path};
 use crate::model::text::{counted, inert};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, is_chosen};
 use crate::observe::Areas;
 use crate::plan::shown::unified;
 use crate::plan::survey::{Found, Survey, Surveyor};
@@ -115,9 +115,7 @@ impl Engine {
             }
         }
         let mut look = engine.look(Areas::MCP)?;
-        look.snapshot
-            .clients
-            .retain(|view| self.only_clients.is_empty() || self.only_clients.iter().any(|id| id == view.id()));
+        look.snapshot.clients.retain(|view| is_chosen(&self.only_clients, view.id()));
         Ok(look)
     }
 

@@ -6,13 +6,11 @@ use super::Engine;
 use crate::audit::inventory::Collector;
 use crate::audit::states::SkillStates;
 use crate::host::{files, real_path};
-use crate::model::Result;
 use crate::model::inventory::{ClientSummary, Filter, Inventory, Item, ItemType, Reach};
+use crate::model::{Result, is_chosen};
 use crate::observe::{Areas, ClientView, Observer, Snapshot};
 use crate::skills::Library;
 use crate::store::Ledger;
-
-const LISTED: Areas = Areas { mcp: true, skills: true, plugins: true, hooks: false };
 
 impl Engine {
     pub fn inventory(&self, filter: &Filter) -> Result<Inventory> {
@@ -79,7 +77,7 @@ impl Engine {
     fn gather(&self, filter: &Filter) -> Result<(Inventory, Snapshot)> {
         let filter = Filter { clients: self.only_clients.clone(), ..filter.clone() };
         let mut collector = Collector::new(&self.host);
-        let users = self.visit_scopes(LISTED, filter.scope != Some(Reach::Global), |snapshot, project| {
+        let users = self.visit_scopes(Areas::ITEMS, filter.scope != Some(Reach::Global), |snapshot, project| {
             collector.add_snapshot(snapshot, project)
         })?;
         for (folder, library) in self.extra_folders() {
@@ -101,10 +99,7 @@ impl Engine {
         }
         items.retain_mut(|item| filter.narrow(item));
         items.sort_by_key(|item| (item.kind, !item.pinned));
-        let views = users
-            .clients
-            .iter()
-            .filter(|view| filter.clients.is_empty() || filter.clients.iter().any(|id| id == view.id()));
+        let views = users.clients.iter().filter(|view| is_chosen(&filter.clients, view.id()));
         let clients = views.map(|view| self.summary(&users, view, &items)).collect();
         Ok((Inventory { clients, items, warnings }, users))
     }

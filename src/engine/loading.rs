@@ -8,7 +8,7 @@ use crate::config::{Config, LOCK_FILE, PROJECT_FILE, YamlFile};
 use crate::host::{Host, files, normalized, real_path};
 use crate::model::{Error, Result};
 use crate::resolve::compose::{Extension, compose};
-use crate::store::{Store, Trust};
+use crate::store::Store;
 
 impl Engine {
     /// A config that the user has named must exist.
@@ -33,7 +33,7 @@ impl Engine {
 
     /// For the use cases that need no config, and so work when it is broken.
     pub fn without_config(host: Host, selection: &Selection) -> Result<Self> {
-        let project = selection.project.as_ref().map(|dir| real_path(&host.resolve(dir, &host.current_dir)));
+        let project = selection.project.as_ref().map(|dir| real_path(&host.absolute(dir)));
         if let Some(dir) = project.as_deref().filter(|dir| !files::is_folder(dir)) {
             return Err(Error::new("the project is not a folder")
                 .hint("give `--project` the root of a repository")
@@ -140,7 +140,7 @@ impl Engine {
         let config = Config::blank().narrowed_by(&self.host, YamlFile::read(&path)?.ok_or_else(missing)?)?;
         let inputs = config.profile_files.iter().cloned().chain([path.clone(), project.join(LOCK_FILE)]);
         let digests =
-            inputs.map(|input| (Trust::digest_of(&input), input)).map(|(digest, input)| (input, digest)).collect();
+            inputs.map(|input| (files::digest(&input), input)).map(|(digest, input)| (input, digest)).collect();
         if !dry_run {
             self.store.change_trust(|trust| drop(trust.configs.insert(path.clone(), digests)))?;
         }

@@ -25,6 +25,7 @@ mod new_source;
 mod previews;
 mod profiles;
 mod reconcile;
+mod restore;
 mod revisions;
 mod runs;
 mod saved_plans;
@@ -61,7 +62,7 @@ pub use watch::{Round, Writes, follow, watch};
 
 use crate::config::{Config, Profile};
 use crate::host::files::Stamp;
-use crate::host::{Host, stall};
+use crate::host::{Host, real_path, stall};
 use crate::model::{Error, Report, Result, Scope};
 use crate::observe::{Areas, Documents, Observer, Sieve, Snapshot};
 use crate::plan::Goal;
@@ -69,7 +70,7 @@ use crate::registry::{Client, Registry};
 use crate::resolve::Resolver;
 use crate::resolve::compose::Extension;
 use crate::skills::Library;
-use crate::store::{Ledger, Store};
+use crate::store::{Ledger, Owned, Store};
 
 /// What a run is narrowed to, as the user spelled it.
 #[derive(Debug, Default, Clone)]
@@ -188,6 +189,10 @@ impl Engine {
     /// A path to trueup that will still be there tomorrow.
     pub fn lasting_executable(&self) -> Result<PathBuf> {
         Resolver { host: &self.host, configs: &[], project: None }.lasting_executable()
+    }
+
+    fn owned<'a>(&self, ledger: &'a Ledger) -> &'a Owned {
+        ledger.owned(&real_path(&self.config_path))
     }
 
     fn snapshot(&self, ledger: &Ledger, areas: Areas) -> Snapshot {

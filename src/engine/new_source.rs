@@ -45,7 +45,7 @@ impl Engine {
     }
 
     fn origin_of(&self, place: &str) -> Result<(String, SourceSpec)> {
-        let path = self.host.resolve(place, &self.host.current_dir);
+        let path = self.host.absolute(place);
         let last_part = |text: &str| {
             text.trim_end_matches('/')
                 .rsplit(['/', ':', '\\'])

@@ -1,9 +1,10 @@
 //! Holds a write to the plan that its dry run showed.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::Engine;
+use crate::host::locked;
 use crate::model::{Error, Result};
 use crate::plan::Plan;
 use crate::plan::saved::{Operation, first_missing};
@@ -29,7 +30,7 @@ impl Witness {
     pub fn see(&self, plan: &Plan, has_begun: bool) -> Result<()> {
         match self {
             Self::None => {}
-            Self::Records(seen) => *seen.lock().unwrap_or_else(PoisonError::into_inner) = Preview(plan.operations()),
+            Self::Records(seen) => *locked(seen) = Preview(plan.operations()),
             Self::Expects { preview: Preview(expected), has_refused } => {
                 let live = plan.operations();
                 let dropped = first_missing(expected, &live).filter(|_| !has_begun && !plan.is_gated);
@@ -52,7 +53,7 @@ impl Engine {
         let engine = Self { witness: Arc::new(Witness::Records(Mutex::default())), ..self.clone() };
         let outcome = dry_run(&engine)?;
         let Witness::Records(seen) = engine.witness.as_ref() else { unreachable!("it was made above") };
-        Ok((outcome, std::mem::take(&mut seen.lock().unwrap_or_else(PoisonError::into_inner))))
+        Ok((outcome, std::mem::take(&mut locked(seen))))
     }
 
     /// Does the write only if its plan is still the preview's. None if it is not, and then nothing was written.

@@ -75,8 +75,7 @@ impl Engine {
         let standings = Assessment::of(&look.snapshot, &goal, Areas::MCP).standings;
         let speaks = |standing: &Standing, probe: &Probe| {
             let view = look.snapshot.clients.iter().find(|view| view.id() == standing.client);
-            let mcp = view.and_then(|view| view.client.mcp.as_ref());
-            standing.via_relay || mcp.is_some_and(|mcp| probe.answered_in(mcp.eras()))
+            view.is_some_and(|view| standing.shares_era(view, probe))
         };
         let is_usable = |probe: &&Probe| {
             let mut replacing = standings.iter().filter(|s| s.replaces_legacy && s.profile == probe.profile);

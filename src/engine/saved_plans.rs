@@ -72,17 +72,15 @@ impl Engine {
             clients: self.only_clients.clone(),
             operations,
         };
-        let (out, json) = (
-            real_path(&self.host.resolve(out, &self.host.current_dir)),
-            serde_json::to_vec_pretty(&saved).map_err(std::io::Error::from)?,
-        );
+        let (out, json) =
+            (real_path(&self.host.absolute(out)), serde_json::to_vec_pretty(&saved).map_err(std::io::Error::from)?);
         replace::write(&out, &[&json, b"\n"], Access::OwnerOnly).map_err(|error| Error::from(error).in_file(&out))?;
         conclusion.report.next_steps.push(format!("`trueup apply {}` applies this plan.", self.host.shown(&out)));
         Ok(conclusion)
     }
 
     pub fn apply_saved(host: Host, path: &Path, dry_run: bool, probe: bool) -> Result<Conclusion> {
-        let path = &host.resolve(path, &host.current_dir);
+        let path = &host.absolute(path);
         let remake =
             |message: &str| Error::new(message).hint("make the plan again, with `--dry-run --out FILE`").in_file(path);
         let (json, _) = files::read(path, limits::CLIENT_FILE)?.ok_or_else(|| remake("there is no such plan"))?;

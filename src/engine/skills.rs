@@ -10,7 +10,7 @@ use crate::audit::states::{SkillState, SkillStates, differences, states};
 use crate::config::SkillMode;
 use crate::host::real_path;
 use crate::model::inventory::{Filter, ItemType, bare_tag};
-use crate::model::{Code, Error, Finding, Outcome, Report, Result};
+use crate::model::{Code, Error, Finding, Outcome, Report, Result, is_chosen};
 use crate::observe::{Areas, ClientView, Contents, Snapshot, Via};
 use crate::plan::{Assessment, Goal, Plan};
 
@@ -26,8 +26,7 @@ pub struct Tagging {
 
 impl Engine {
     fn is_selected(&self, view: &ClientView) -> bool {
-        (view.is_installed() || self.project.is_some())
-            && (self.only_clients.is_empty() || self.only_clients.iter().any(|id| id == view.id()))
+        (view.is_installed() || self.project.is_some()) && is_chosen(&self.only_clients, view.id())
     }
 
     pub(super) fn states_in(&self, snapshot: &Snapshot) -> (SkillStates, Vec<Finding>) {

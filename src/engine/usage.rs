@@ -1,6 +1,6 @@
 //! What is used, and what takes up context without ever being used.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -10,9 +10,8 @@ use super::conversations::invoked_as;
 use super::explain::Decisions;
 use crate::audit::tools::CHARACTERS_PER_TOKEN;
 use crate::config::{ItemKind, Profile};
-use crate::host::real_path;
 use crate::model::{Loading, Result};
-use crate::observe::{Areas, ClientView, Contents, Entry, Plugin, Sighting, Snapshot, Source, Via};
+use crate::observe::{Areas, ClientView, Contents, Entry, Plugin, Sighting, Source, Via};
 use crate::registry::Conversations;
 use crate::resolve::entry_name;
 use crate::resolve::policy::Decision;
@@ -71,14 +70,15 @@ impl Engine {
     pub fn unused(&self, dry_run: bool) -> Result<Unused> {
         let Usage { items, clients, since, warnings } = self.usage(dry_run)?;
         let engine = Self { project: None, ..self.clone() };
-        let look = engine.look(Areas { hooks: false, plugins: true, ..Areas::ALL })?;
+        let look = engine.look(Areas::ITEMS)?;
         let (contents, mut unused) = (Contents::of(&look.snapshot), Vec::new());
+        let (in_repo, profiles) = (&look.snapshot.library.by_name(), &engine.profiles().unwrap_or_default());
         for view in look.snapshot.clients.iter().filter(|view| clients.contains(view.id())) {
             let Some(conversations) = &view.client.conversations else { continue };
             let own = items.iter().filter(|item| item.clients.contains_key(view.id()));
             let used = own.map(|item| (item.kind, folded(&item.name))).collect();
-            let (snapshot, ledger, decisions) = (&look.snapshot, &look.ledger, engine.decisions(Some(view.id()))?);
-            let judge = Judge { engine: &engine, snapshot, ledger, view, conversations, used, decisions };
+            let (ledger, decisions) = (&look.ledger, engine.decisions(Some(view.id()))?);
+            let judge = Judge { engine: &engine, in_repo, profiles, ledger, view, conversations, used, decisions };
             unused.extend(contents.seen_by(view).iter().filter_map(|sighting| judge.skill(sighting)));
             unused.extend(view.entries().filter_map(|(source, entry)| judge.server(source, entry)));
             unused.extend(view.plugins.iter().filter_map(|plugin| judge.plugin(plugin)));
@@ -92,7 +92,8 @@ impl Engine {
 /// Tells what one client has never used.
 struct Judge<'a> {
     engine: &'a Engine,
-    snapshot: &'a Snapshot,
+    in_repo: &'a HashMap<&'a str, &'a Skill>,
+    profiles: &'a [&'a Profile],
     ledger: &'a Ledger,
     view: &'a ClientView,
     conversations: &'a Conversations,
@@ -133,7 +134,7 @@ impl Judge<'_> {
             return None;
         }
         let disable = command_line(["trueup", "skills", "disable", &skill.name, "--client", self.view.id()]);
-        let is_in_repo = self.snapshot.library.skills.iter().any(|other| other.name == skill.name);
+        let is_in_repo = self.in_repo.contains_key(&*skill.name);
         let adopt = command_line(["trueup", "skills", "adopt", &skill.name]);
         let command = if is_in_repo { disable } else { format!("{adopt} && {disable}") };
         self.idle(Kind::Skill, &name, tokens([skill]), self.is_wanted(ItemKind::Skill, &skill.name).map(|_| command))
@@ -151,7 +152,7 @@ impl Judge<'_> {
         let remove = Self::own_command(self.conversations.remove_server.as_ref(), &entry.name);
         let is_its = |profile: &&Profile| profile.targets(id) && entry_name(&self.view.client, profile) == entry.name;
         // Removing an entry that a profile wants would last only until the next run.
-        let Some(profile) = engine.profiles().unwrap_or_default().into_iter().find(is_its) else { return remove };
+        let Some(profile) = self.profiles.iter().copied().find(is_its) else { return remove };
         self.is_wanted(ItemKind::Mcp, &profile.key)?;
         if profile.file != engine.config_path {
             return Err(disabling(ItemKind::Mcp, &profile.key));
@@ -164,7 +165,7 @@ impl Judge<'_> {
             &profile.key,
             &format!("exclude_clients=[{}]", excluded.join(", ")),
         ]);
-        let record = self.ledger.owned(&real_path(&engine.config_path)).entry(&source.location.path, &entry.locator);
+        let record = engine.owned(self.ledger).entry(&source.location.path, &entry.locator);
         let is_ours = record.is_some_and(|record| record.origin == Origin::Created);
         Ok(format!(
             "{exclude} && {}",

@@ -1,24 +1,19 @@
 //! Audits and saves revisions whenever a file of interest changes. In between it sleeps.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
 
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::RecursiveMode;
 use serde::Serialize;
 
 use super::{Engine, Reconcile, Selection};
 use crate::config::{Config, LOCK_FILE};
+use crate::host::watches::Watches;
 use crate::host::{Host, files, real_path};
-use crate::model::{Change, Error, Finding, Outcome, Result, Severity};
+use crate::model::text::timestamp;
+use crate::model::{Change, Finding, Outcome, Result, Severity};
 use crate::observe::{Areas, Placed};
 use crate::skills::MANIFEST;
-
-const EVERY: Duration = Duration::from_secs(15 * 60);
-/// An editor saves in several steps, and a client may write many times in a row.
-const QUIET: Duration = Duration::from_millis(300);
-const LONGEST_WAIT_FOR_QUIET: Duration = Duration::from_secs(3);
 
 /// What one round has to tell, beside the round before it.
 #[derive(Debug, Default, Serialize)]
@@ -54,8 +49,7 @@ pub fn watch(
     let (mut watches, mut known, mut last_error) = (Watches::new()?, None::<Vec<Finding>>, None);
     for number in 1.. {
         let host = host.later();
-        let mut round =
-            Round { round: number, at: host.now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(), ..Round::default() };
+        let mut round = Round { round: number, at: timestamp(host.now), ..Round::default() };
         watches.interests.insert(Config::locate(&host, selection.config.as_deref()).0, RecursiveMode::NonRecursive);
         let findings = Engine::open(host, selection).and_then(|engine| {
             watches.interests = engine.interests()?;
@@ -167,74 +161,5 @@ impl Engine {
         let links = snapshot.skill_folders.iter().filter(|folder| folder.link.is_some()).map(|folder| folder.place());
         let single = files.chain(links).map(|path| (path, RecursiveMode::NonRecursive));
         Ok(single.chain(folders.into_iter().map(|folder| (folder, RecursiveMode::Recursive))).collect())
-    }
-}
-
-struct Watches {
-    watcher: RecommendedWatcher,
-    events: Receiver<notify::Result<notify::Event>>,
-    /// A folder that is of interest whole is recursive.
-    interests: BTreeMap<PathBuf, RecursiveMode>,
-    registered: BTreeMap<PathBuf, RecursiveMode>,
-}
-
-impl Watches {
-    fn new() -> Result<Self> {
-        let (sender, events) = mpsc::channel();
-        // Our own reads must not wake us, and links are watched where they lead.
-        let options = notify::Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
-        let watcher = RecommendedWatcher::new(sender, options)
-            .map_err(|error| Error::new(format!("files cannot be watched: {error}")))?;
-        Ok(Self { watcher, events, interests: BTreeMap::new(), registered: BTreeMap::new() })
-    }
-
-    /// A file is watched through its folder, since a save replaces it, and what does not exist yet through a folder above.
-    fn register(&mut self) {
-        let above =
-            self.interests.keys().filter_map(|path| path.ancestors().skip(1).find(|folder| files::is_folder(folder)));
-        let whole =
-            self.interests.iter().filter(|(path, mode)| **mode == RecursiveMode::Recursive && files::is_folder(path));
-        let mut wanted: BTreeMap<PathBuf, RecursiveMode> =
-            above.map(|folder| (folder.to_owned(), RecursiveMode::NonRecursive)).collect();
-        wanted.extend(whole.map(|(folder, mode)| (folder.clone(), *mode)));
-        for (folder, _) in self.registered.extract_if(.., |folder, mode| wanted.get(folder) != Some(mode)) {
-            self.watcher.unwatch(&folder).ok();
-        }
-        for (folder, mode) in wanted {
-            // What cannot be watched is still seen by the round that comes every 15 minutes.
-            if !self.registered.contains_key(&folder) && self.watcher.watch(&folder, mode).is_ok() {
-                self.registered.insert(folder, mode);
-            }
-        }
-    }
-
-    fn matters(&mut self, event: notify::Result<notify::Event>) -> bool {
-        let Ok(event) = event else { return false };
-        if event.kind.is_remove() || matches!(event.kind, notify::EventKind::Modify(notify::event::ModifyKind::Name(_)))
-        {
-            self.registered.retain(|folder, _| !event.paths.contains(folder));
-        }
-        let is_of_interest = |path: &PathBuf| {
-            let is_inside =
-                |folder: &Path| path.strip_prefix(folder).is_ok_and(|inner| !inner.iter().any(|name| name == ".git"));
-            self.interests.iter().any(|(interest, mode)| {
-                interest.starts_with(path) || (*mode == RecursiveMode::Recursive && is_inside(interest))
-            })
-        };
-        event.need_rescan() || event.paths.iter().any(is_of_interest)
-    }
-
-    /// Returns once something has changed and gone quiet again, or the interval is over.
-    fn wait(&mut self) {
-        let (mut deadline, mut first_change) = (Instant::now() + EVERY, None);
-        while let Ok(event) = self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            if self.matters(event) {
-                deadline = (Instant::now() + QUIET)
-                    .min(*first_change.get_or_insert_with(Instant::now) + LONGEST_WAIT_FOR_QUIET);
-            }
-            if Instant::now() >= deadline {
-                break;
-            }
-        }
     }
 }

@@ -9,7 +9,7 @@ use super::item::Item;
 use crate::document::value::map_strings;
 use crate::mcp::rpc;
 use crate::model::text::{inert, shortened};
-use crate::model::{Error, Redactor, Result, Tool};
+use crate::model::{Error, Result, Tool};
 use crate::store::bridge::{Answer, Decision, Grant, Verdict};
 use crate::store::conversations::Pending;
 
@@ -78,11 +78,10 @@ impl Conversation {
     }
 
     fn shown(&self, question: &Question<'_>) -> String {
-        let mut redactor = question
+        let redactor = question
             .item
             .launch()
-            .map_or_else(Redactor::default, |launch| crate::mcp::redactor_for(&launch.profile, &self.host));
-        self.host.variables().for_each(|(name, value)| redactor.learn_if_credential(name, value));
+            .map_or_else(|| self.host.redactor(), |launch| crate::mcp::redactor_for(&launch.profile, &self.host));
         let arguments = map_strings(question.arguments, &|text| cut(&redactor.redact(text), LONGEST_TEXT));
         cut(&inert(&arguments.to_string()), LONGEST_ARGUMENTS)
     }

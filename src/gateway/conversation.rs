@@ -1,7 +1,7 @@
 //! One client's connection to the bridge: what it is offered, kept in step with the files that say so.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -17,8 +17,8 @@ use super::lineage;
 use super::menu::Menu;
 use super::pool::{Pool, Run};
 use super::stock::{Stock, UNNAMED_CLIENT};
-use crate::host::Host;
 use crate::host::files::Stamp;
+use crate::host::{Host, random};
 use crate::mcp::Line;
 use crate::mcp::rpc::{self, Identity};
 use crate::model::{Digest, Error, Result, Tool};
@@ -73,7 +73,7 @@ pub struct Conversation {
 }
 
 pub(super) fn random_id() -> Result<String> {
-    Ok(format!("{:08x}", getrandom::u32().map_err(|error| Error::new(format!("no random numbers: {error}")))?))
+    Ok(hex::encode(random::<4>()?))
 }
 
 impl<T> Watched<T> {
@@ -255,7 +255,8 @@ impl Conversation {
         let described = |run: &Rc<Run>| {
             let recorded = view.stock.items.get(&run.item).map(Item::recorded_tools).unwrap_or_default();
             let live = run.upstream.last_tools().unwrap_or_default();
-            let new_tools = live.iter().filter(|tool| recorded.iter().all(|known| known.name != tool.name));
+            let known: HashSet<&str> = recorded.iter().map(|tool| tool.name.as_str()).collect();
+            let new_tools = live.iter().filter(|tool| !known.contains(&*tool.name));
             ServerRun {
                 number: run.number,
                 item: run.item.clone(),

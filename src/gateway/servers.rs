@@ -1,6 +1,6 @@
 //! Makes one item of each server, however many profiles, clients and plugins have it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::entries::{Entry, Standing};
 use super::item::{Item, ItemKind, Toolbox};
@@ -66,10 +66,43 @@ impl<'a> Model<'a> {
     }
 }
 
+/// Finds the entries that a model stands for, without comparing each entry with every other.
+struct Twins<'a> {
+    entries: &'a [Entry<'a>],
+    by_name: HashMap<&'a str, Vec<usize>>,
+    by_endpoint: HashMap<Vec<String>, Vec<usize>>,
+}
+
+fn endpoint_of(server: &Server) -> Vec<String> {
+    match server {
+        Server::Stdio(stdio) => stdio.unwrapped().map(Template::spelled).collect(),
+        Server::Remote(remote) => vec![remote.url.spelled()],
+    }
+}
+
+impl<'a> Twins<'a> {
+    fn among(entries: &'a [Entry<'a>]) -> Self {
+        let mut twins = Self { entries, by_name: HashMap::new(), by_endpoint: HashMap::new() };
+        for (position, entry) in entries.iter().enumerate() {
+            twins.by_name.entry(entry.name).or_default().push(position);
+            twins.by_endpoint.entry(endpoint_of(&entry.server)).or_default().push(position);
+        }
+        twins
+    }
+
+    /// Their positions.
+    fn of(&self, model: Model<'_>) -> BTreeSet<usize> {
+        let is_twin = |position: &usize| model.stands_for(&self.entries[*position]);
+        let Model::Entry(entry) = model else { return (0..self.entries.len()).filter(is_twin).collect() };
+        let similar = [self.by_name.get(entry.name), self.by_endpoint.get(&endpoint_of(&entry.server))];
+        similar.into_iter().flatten().flatten().copied().filter(is_twin).collect()
+    }
+}
+
 struct Gatherer<'a> {
     around: &'a Surroundings<'a>,
     layers: &'a Layers<'a>,
-    entries: &'a [Entry<'a>],
+    twins: Twins<'a>,
     names: HashSet<String>,
 }
 
@@ -86,20 +119,21 @@ pub fn gather(around: &Surroundings<'_>, layers: &Layers<'_>, warnings: &mut Vec
             }
         }
     }
-    for entry in entries.iter().filter(|entry| entry.standing == Standing::Shareable) {
-        if !models.iter().any(|model| model.stands_for(entry)) {
+    let twins = Twins::among(&entries);
+    let mut covered: HashSet<usize> = models.iter().flat_map(|model| twins.of(*model)).collect();
+    for (position, entry) in entries.iter().enumerate() {
+        if entry.standing == Standing::Shareable && !covered.contains(&position) {
+            covered.extend(twins.of(Model::Entry(entry)));
             models.push(Model::Entry(entry));
         }
     }
-    let is_unapproved = |entry: &&Entry<'_>| {
-        entry.project.is_some()
-            && entry.standing != Standing::Off
-            && !models.iter().any(|model| model.stands_for(entry))
+    let is_unapproved = |(position, entry): &(usize, &Entry<'_>)| {
+        entry.project.is_some() && entry.standing != Standing::Off && !covered.contains(position)
     };
-    warnings.extend(entries.iter().filter(is_unapproved).map(|entry| {
+    warnings.extend(entries.iter().enumerate().filter(is_unapproved).map(|(_, entry)| {
         format!("This project's `{}` is not shared, because you have not approved it in {}.", entry.name, entry.client)
     }));
-    let mut gatherer = Gatherer { around, layers, entries: &entries, names: HashSet::new() };
+    let mut gatherer = Gatherer { around, layers, twins, names: HashSet::new() };
     let mut items: Vec<Item> = models.into_iter().map(|model| gatherer.item(model)).collect();
     items.extend(around.user.clients.iter().filter_map(|view| gatherer.connectors(view)));
     items
@@ -127,7 +161,8 @@ impl<'a> Gatherer<'a> {
     }
 
     fn item(&mut self, model: Model<'a>) -> Item {
-        let twins: Vec<&Entry<'_>> = self.entries.iter().filter(|entry| model.stands_for(entry)).collect();
+        let twins: Vec<&Entry<'_>> =
+            self.twins.of(model).into_iter().map(|position| &self.twins.entries[position]).collect();
         let sharing = || twins.iter().filter(|entry| entry.standing == Standing::Shareable);
         let mut item = match model {
             Model::Profile { profile, .. } => {

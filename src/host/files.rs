@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::stall::watched;
-use crate::model::{Error, Result};
+use crate::model::{Digest, Error, Result, limits};
 
 /// Changes whenever a file is written or replaced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -176,4 +176,9 @@ pub fn holds(path: &Path, pieces: &[&[u8]]) -> Result<bool> {
         }
     }
     Ok(true)
+}
+
+/// Of a file of ours or a skill's. None if it cannot be read.
+pub fn digest(path: &Path) -> Option<Digest> {
+    read(path, limits::OWN_FILE).ok()?.map(|(bytes, _)| Digest::of(bytes))
 }

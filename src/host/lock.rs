@@ -108,3 +108,8 @@ impl Drop for Held {
         }
     }
 }
+
+/// Whether some process has an exclusive lock on the file.
+pub fn is_held(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
+}

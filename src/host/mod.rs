@@ -11,15 +11,16 @@ pub mod progress;
 pub mod replace;
 pub mod stall;
 pub mod tree;
+pub mod watches;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub use lock::{FileLock, Held, LockStyle, private_file_options};
+pub use lock::{FileLock, Held, LockStyle, is_held, private_file_options};
 pub use paths::{normalized, real_path, with_suffix};
 
-use crate::model::{Error, Result};
+use crate::model::{Error, Redactor, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Platform {
@@ -109,6 +110,18 @@ impl Host {
         which::which_in(command, Some(folders), &self.current_dir).ok()
     }
 
+    /// A path as the user has typed it, from the current folder.
+    pub fn absolute(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.resolve(path, &self.current_dir)
+    }
+
+    /// One that knows the credentials among the variables.
+    pub fn redactor(&self) -> Redactor {
+        let mut redactor = Redactor::default();
+        self.variables().for_each(|(name, value)| redactor.learn_if_credential(name, value));
+        redactor
+    }
+
     pub fn name(&self) -> String {
         gethostname::gethostname().to_string_lossy().into_owned()
     }
@@ -117,4 +130,15 @@ impl Host {
         let named = ["USER", "LOGNAME", "USERNAME"].iter().find_map(|name| self.var(name)).map(str::to_owned);
         named.unwrap_or_else(|| self.home.file_name().unwrap_or_default().to_string_lossy().into_owned())
     }
+}
+
+/// A panic elsewhere leaves none of our shared values half-changed, so a poisoned lock is still good.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| Error::new(format!("the system gives no random numbers: {error}")))?;
+    Ok(bytes)
 }

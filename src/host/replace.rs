@@ -126,3 +126,10 @@ pub fn is_writable(path: &Path) -> bool {
     #[cfg(not(unix))]
     (has_write_bit || path.is_dir())
 }
+
+/// For a file that means nothing after a power cut.
+pub fn write_unsynced(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    Ok(file.persist(path).map(drop)?)
+}

@@ -6,8 +6,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
+
+use super::locked;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -29,10 +31,6 @@ thread_local! {
         calls.push(Arc::clone(&call));
         call
     };
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Makes a file-system call on `path`, unless that place has already failed to answer.

@@ -1,7 +1,7 @@
 //! A profile with its references filled in. This is the only place where credentials are fetched.
 
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -11,7 +11,7 @@ use super::child::Child;
 use super::failure::{Cause, Failure};
 use super::stored::{Stored, advice};
 use crate::config::{Profile, TokenSource};
-use crate::host::{Host, files};
+use crate::host::{Host, files, locked};
 use crate::model::secret::inline_credentials;
 use crate::model::{Part, Redactor, Secret, Server, Template, Verdict};
 
@@ -37,14 +37,13 @@ pub struct Address {
 
 impl Address {
     pub fn headers(&self) -> HeaderMap {
-        self.headers.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.headers).clone()
     }
 }
 
 /// Knows every credential that this profile's server could repeat back, but for a token that is yet to be fetched.
 pub fn redactor_for(profile: &Profile, host: &Host) -> Redactor {
-    let mut redactor = Redactor::default();
-    host.variables().for_each(|(name, value)| redactor.learn_if_credential(name, value));
+    let mut redactor = host.redactor();
     profile.server.variables().into_iter().filter_map(|name| host.var(name)).for_each(|value| redactor.learn(value));
     inline_credentials(&profile.server).iter().for_each(|(_, secret)| redactor.learn(secret.expose()));
     redactor
@@ -138,7 +137,7 @@ impl Endpoint {
     pub async fn renew(&self, profile: &Profile, host: &Host, redactor: &mut Redactor) -> Result<(), Failure> {
         let fresh = Self::replacing(self.bearer().as_ref(), profile, host, redactor).await?;
         if let (Self::Remote(address), Self::Remote(fresh)) = (self, fresh) {
-            *address.headers.lock().unwrap_or_else(PoisonError::into_inner) = fresh.headers();
+            *locked(&address.headers) = fresh.headers();
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! and rmcp gets typed copies, from which it keeps the session, the protocol's headers and the event streams in order.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
@@ -27,6 +27,8 @@ use super::failure::{Cause, Failure};
 use super::http::{self as plain, content_type_failure, has_type, not_json_rpc, status_failure};
 use super::rpc::{self, Kind};
 use super::wire::Event;
+
+use crate::host::locked;
 
 pub type Error = StreamableHttpError<Failure>;
 type Headers = HashMap<HeaderName, HeaderValue>;
@@ -51,7 +53,7 @@ impl Exchange {
     }
 
     fn open(&self) -> MutexGuard<'_, HashSet<Value>> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.open)
     }
 
     /// Takes note of an outgoing message, and gives rmcp's copy of it.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::error::Error as _;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures::{Stream, StreamExt};
 use http::header::CONTENT_TYPE;
@@ -18,6 +18,7 @@ use super::endpoint::Address;
 use super::failure::{Cause, Failure};
 use super::rpc;
 use crate::config::is_loopback;
+use crate::host::locked;
 use crate::model::{Verdict, limits};
 
 /// HTTP clients, made on first use and shared: one with TLS has to load the system's roots.
@@ -31,7 +32,7 @@ pub struct Clients {
 impl Clients {
     pub fn for_url(&self, url: &Url) -> Result<reqwest::Client, Failure> {
         let (has_tls, is_local) = (url.scheme() == "https", is_loopback(url));
-        let mut clients = self.by_tls_and_loopback.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clients = locked(&self.by_tls_and_loopback);
         if let Some(client) = clients.get(&(has_tls, is_local)) {
             return Ok(client.clone());
         }
@@ -41,7 +42,7 @@ impl Clients {
                 return attempt.stop();
             }
             let (from, to) = (attempt.previous()[0].clone(), attempt.url().path().to_owned());
-            redirects.lock().unwrap_or_else(PoisonError::into_inner).insert(from, to);
+            locked(&redirects).insert(from, to);
             attempt.follow()
         });
         let mut builder = builder_for(url).redirect(policy);
@@ -55,7 +56,7 @@ impl Clients {
     }
 
     pub fn redirect_of(&self, url: &Url) -> Option<String> {
-        self.redirects.lock().unwrap_or_else(PoisonError::into_inner).get(url).cloned()
+        locked(&self.redirects).get(url).cloned()
     }
 }
 

@@ -51,3 +51,8 @@ pub mod limits {
     pub const MCP_MESSAGE: usize = 16 * MIB as usize;
     pub const TOOL_PAGES: usize = 1000;
 }
+
+/// Whether a choice such as `--client` takes in this id. An empty one takes in all.
+pub fn is_chosen(choice: &[String], id: &str) -> bool {
+    choice.is_empty() || choice.iter().any(|chosen| chosen == id)
+}

@@ -33,3 +33,8 @@ pub fn shortened(text: &str, length: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// To the second, as in `2027-01-04T18:40:00Z`.
+pub fn timestamp(at: jiff::Timestamp) -> String {
+    format!("{at:.0}")
+}

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::document::{Document, Interest, LARGE, Syntax};
 use crate::host::files::{self, Stamp};
+use crate::host::locked;
 use crate::model::{Result, limits};
 
 pub struct Loaded {
@@ -22,7 +23,7 @@ pub struct Documents(Mutex<Cache>);
 
 impl Documents {
     fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     /// None if there is no such file.

@@ -42,6 +42,8 @@ pub struct Areas {
 impl Areas {
     /// All that an audit judges.
     pub const ALL: Self = Self { mcp: true, skills: true, hooks: true, plugins: false };
+    /// All that a client can load.
+    pub const ITEMS: Self = Self { mcp: true, skills: true, plugins: true, hooks: false };
     pub const NONE: Self = Self { mcp: false, skills: false, hooks: false, plugins: false };
     pub const MCP: Self = Self { mcp: true, ..Self::NONE };
     pub const SKILLS: Self = Self { skills: true, ..Self::NONE };

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::settings::USUAL_SECTIONS;
 use super::{ClientView, Loaded, Settings, SettingsFile, Subject};
 use crate::document::value::{at, is_hollow, merge};
-use crate::document::{Locator, Quirk};
+use crate::document::{Locator, Pick, Quirk};
 use crate::host::real_path;
 use crate::model::{Error, Loading, Scope, Server};
 use crate::registry::{self, Dialect, Mcp, McpLocation, Reading, Role, Switch};
@@ -26,6 +26,8 @@ pub struct Source {
     /// The client cannot read past its byte order mark.
     pub has_fatal_bom: bool,
     pub entries: Vec<Entry>,
+    /// Of the last entry of each name.
+    positions: HashMap<String, usize>,
     /// Keys of the file under which servers stand that the client does not look at.
     pub stray_sections: Vec<&'static str>,
 }
@@ -73,7 +75,12 @@ impl Entry {
 
 impl Source {
     pub fn entry(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().rfind(|entry| entry.name == name)
+        self.positions.get(name).map(|position| &self.entries[*position])
+    }
+
+    pub fn entry_at(&self, locator: &Locator) -> Option<&Entry> {
+        let named = if let Pick::Key(name) = &locator.pick { self.entry(name) } else { None };
+        named.into_iter().chain(&self.entries).find(|entry| entry.locator == *locator)
     }
 
     pub fn line(&self, locator: &Locator) -> Option<usize> {
@@ -238,7 +245,8 @@ impl Source {
                 .collect(),
             state: Loading::Loaded,
         };
-        let entries = section.iter().flatten().flat_map(|section| dialect.entries(section)).map(entry).collect();
+        let entries: Vec<Entry> =
+            section.iter().flatten().flat_map(|section| dialect.entries(section)).map(entry).collect();
         let but_bom: Vec<Quirk> = location.chokes_on.iter().copied().filter(|quirk| *quirk != Quirk::Bom).collect();
         let quirk = document.and_then(|document| document.find_quirk(&but_bom)).map(|error| {
             Error { message: format!("the client cannot read {}", error.message), ..error }.hint("remove it")
@@ -249,6 +257,7 @@ impl Source {
                 && document.is_some_and(|d| d.find_quirk(&[Quirk::Bom]).is_some()),
             is_in_effect: location.role != Role::Ignored,
             project_key: None,
+            positions: entries.iter().map(|entry| entry.name.clone()).zip(0..).collect(),
             stray_sections: Vec::new(),
             entries,
             location,

@@ -1,6 +1,5 @@
 //! Every skill that each client comes across, in the repo or not, and whether it loads it.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::{ClientView, Placed, Plugin, SkillFolder, Snapshot};
@@ -32,8 +31,7 @@ pub enum Via<'a> {
 
 impl<'a> Contents<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
-        let by_name: HashMap<&str, &Skill> =
-            snapshot.library.skills.iter().map(|skill| (skill.name.as_str(), skill)).collect();
+        let by_name = snapshot.library.by_name();
         let read = |folder: &'a SkillFolder| {
             let linked_to = |name: &str| match (folder.items.get(name)?, by_name.get(name)?) {
                 (Placed::Link { real: Some(real), .. }, skill) if real.as_os_str() == skill.real.as_os_str() => {

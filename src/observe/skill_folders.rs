@@ -125,7 +125,7 @@ impl Folders {
     }
 
     pub fn read(mut self, library: &Library, ledger: &Ledger) -> Vec<SkillFolder> {
-        let by_name: HashMap<&str, &Skill> = library.skills.iter().map(|skill| (skill.name.as_str(), skill)).collect();
+        let by_name = library.by_name();
         for folder in &mut self.0 {
             match files::list_unsorted(&folder.path) {
                 Ok(entries) => {

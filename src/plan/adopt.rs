@@ -9,7 +9,7 @@ use super::skill_spots::link_target;
 use super::{Goal, PathChange, Plan, Put};
 use crate::config::SkillMode;
 use crate::host::{files, normalized, real_path, tree};
-use crate::model::{Code, Digest, Error, Finding, Result};
+use crate::model::{Code, Digest, Error, Finding, Result, is_chosen};
 use crate::observe::{Placed, Snapshot};
 use crate::skills::Library;
 use crate::store::{Claim, Owned, SkillRecord, Thing};
@@ -42,6 +42,7 @@ pub fn strays(
     covers: impl Fn(&str) -> bool,
 ) -> BTreeMap<String, Vec<Stray>> {
     let repos: Vec<PathBuf> = repos.iter().map(|repo| real_path(repo)).collect();
+    let of_repo = snapshot.library.by_name();
     let mut strays: BTreeMap<String, Vec<Stray>> = BTreeMap::new();
     for (index, folder) in snapshot.skill_folders.iter().enumerate().filter(|(_, folder)| !folder.is_extra) {
         let readers = || snapshot.clients.iter().filter(|view| view.skill_folders.contains(&index));
@@ -50,8 +51,7 @@ pub fn strays(
             let is_ours =
                 digest.as_ref().is_some_and(|digest| owned.skill(&path) == Some(&SkillRecord::Copy(digest.clone())));
             let touches_repo = repos.iter().any(|repo| path.starts_with(repo) || repo.starts_with(&path));
-            let is_linked_from_repo =
-                snapshot.library.skills.iter().any(|skill| skill.name == *name && skill.real == path);
+            let is_linked_from_repo = of_repo.get(&**name).is_some_and(|skill| skill.real == path);
             let is_known = strays.get(name).is_some_and(|copies| copies.iter().any(|copy| copy.path == path));
             let is_skill = || Library::single(&path).is_some_and(|skill| skill.stopped_by(&[]).is_none());
             if !(is_ours || touches_repo || is_linked_from_repo || is_known) && is_skill() {
@@ -74,14 +74,14 @@ pub fn plan(
     names: &[String],
     keep: Option<Keep<'_>>,
 ) -> Result<(Plan, Vec<Disagreement>)> {
-    let covers = |id: &str| goal.only_clients.is_empty() || goal.only_clients.iter().any(|only| only == id);
+    let covers = |id: &str| is_chosen(goal.only_clients, id);
     let strays = strays(snapshot, &goal.config.skills.repos, goal.owned, covers);
     if let Some(unknown) = names.iter().find(|name| !strays.contains_key(*name)) {
         return Err(Error::unknown("skill outside the repo", unknown, strays.keys().map(String::as_str)));
     }
-    let (mut plan, mut disagreements) = (Plan::default(), Vec::new());
+    let (mut plan, mut disagreements, of_repo) = (Plan::default(), Vec::new(), snapshot.library.by_name());
     for (name, copies) in strays.iter().filter(|(name, _)| names.is_empty() || names.contains(name)) {
-        let in_repo = snapshot.library.skills.iter().find(|skill| skill.name == *name);
+        let in_repo = of_repo.get(&**name).copied();
         let home = in_repo.map_or_else(|| goal.config.skills.repos[0].join(name), |skill| skill.path.clone());
         let adoption = Adoption { name, copies, home: &home, real_home: &real_path(&home), goal };
         let is_taken = in_repo.is_none() && files::exists(&home);

@@ -156,7 +156,7 @@ pub fn removal(view: &ClientView, owned: &Owned, scope: Scope) -> Plan {
         (Some(_), Some(entry), None) => {
             plan.change(&Target::of(view, source), leaving::removal(&what(), view, source, entry));
         }
-        _ => plan.claims.extend(record.map(leaving::release)),
+        _ => plan.claims.extend(record.map(EntryRecord::release)),
     }
     plan
 }

@@ -1,5 +1,6 @@
 //! Takes away what is ours and no longer wanted: by pruning, by disconnecting a client, or by ejecting.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -12,10 +13,6 @@ use crate::observe::{ClientView, Entry, Placed, SkillFolder, Snapshot, Source};
 use crate::registry::Role;
 use crate::resolve::{entry_name, relayed_profile};
 use crate::store::{Claim, EntryRecord, Item, Origin, SkillRecord, Thing};
-
-pub(super) fn release(record: &EntryRecord) -> Claim {
-    Claim::Entry { file: record.file.clone(), locator: record.locator.clone(), record: None }
-}
 
 pub(super) fn removal(what: &str, view: &ClientView, source: &Source, entry: &Entry) -> EntryChange {
     replacement(what, view, source, entry, None, &Harmless::all_in(&entry.name.as_str().into()))
@@ -48,7 +45,7 @@ fn recorded<'a>(view: &'a ClientView, goal: &Goal<'a>) -> Vec<(&'a EntryRecord, 
         let holds_it =
             |source: &&Source| source.location.path == record.file && source.location.section == record.locator.section;
         let source = view.sources.iter().find(holds_it).filter(|source| source.fault.is_none())?;
-        Some((record, source, source.entries.iter().find(|entry| entry.locator == record.locator)))
+        Some((record, source, source.entry_at(&record.locator)))
     };
     goal.owned.entries.iter().filter(is_here).filter_map(with_entry).collect()
 }
@@ -59,14 +56,19 @@ fn is_removable(record: &EntryRecord, entry: &Entry) -> bool {
 
 pub(super) fn assess_unwanted(snapshot: &Snapshot, goal: &Goal<'_>, out: &mut Assessment) {
     // Clients may share a file, so an entry is unwanted only if the run has looked at all who could want it.
-    let is_wanted_by = |view: &ClientView, record: &EntryRecord, name: &str| {
-        let reads_it = view.target(name, goal.scope()).is_some_and(|source| source.location.path == record.file);
-        reads_it && goal.profiles.iter().any(|p| p.targets(view.id()) && entry_name(&view.client, p) == name)
-    };
+    let mut wanted = HashSet::new();
+    for view in &snapshot.clients {
+        let names = goal
+            .profiles
+            .iter()
+            .filter(|profile| profile.targets(view.id()))
+            .map(|profile| entry_name(&view.client, profile));
+        wanted.extend(names.filter_map(|name| Some((view.target(name, goal.scope())?.location.path.as_path(), name))));
+    }
     for view in snapshot.clients.iter().filter(|view| goal.covers(view)) {
         for (record, source, entry) in recorded(view, goal) {
             match entry {
-                Some(entry) if snapshot.clients.iter().any(|view| is_wanted_by(view, record, &entry.name)) => {}
+                Some(entry) if wanted.contains(&(record.file.as_path(), entry.name.as_str())) => {}
                 // A legacy entry goes through the gate, even if it was ours once.
                 Some(entry)
                     if goal.profiles.iter().any(|p| p.targets(view.id()) && p.legacy_names.contains(&entry.name)) => {}
@@ -95,7 +97,7 @@ pub(super) fn assess_unwanted(snapshot: &Snapshot, goal: &Goal<'_>, out: &mut As
                         );
                     }
                 }
-                _ => out.plan.claims.push(release(record)),
+                _ => out.plan.claims.push(record.release()),
             }
         }
     }
@@ -148,7 +150,7 @@ pub fn disconnect(snapshot: &Snapshot, view: &ClientView, goal: &Goal<'_>) -> (P
                 let why =
                     if record.origin == Origin::Created { "you have changed it" } else { "it was there before trueup" };
                 left.extend(entry.map(|entry| format!("The entry `{}` stays: {why}.", entry.name)));
-                plan.claims.push(release(record));
+                plan.claims.push(record.release());
             }
         }
     }

@@ -21,6 +21,7 @@ mod skill_switches;
 mod skills;
 pub mod survey;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
@@ -28,7 +29,7 @@ use serde_json::{Map, Value};
 use crate::config::{Config, ItemKind, Profile};
 use crate::document::{Locator, Syntax};
 use crate::host::FileLock;
-use crate::model::{Checksum, Code, Error, Finding, Scope};
+use crate::model::{Checksum, Code, Error, Finding, Probe, Scope, is_chosen};
 use crate::observe::{Areas, ClientView, SettingsFile, Snapshot, Source};
 use crate::registry::{Dialect, Switch};
 use crate::resolve::Resolver;
@@ -257,7 +258,7 @@ impl Goal<'_> {
     }
 
     pub fn covers(&self, view: &ClientView) -> bool {
-        self.is_present(view) && (self.only_clients.is_empty() || self.only_clients.iter().any(|id| id == view.id()))
+        self.is_present(view) && is_chosen(self.only_clients, view.id())
     }
 }
 
@@ -277,11 +278,20 @@ pub struct Standing {
     pub replaces_legacy: bool,
 }
 
+impl Standing {
+    /// Whether the client and the endpoint have a protocol era in common. The relay speaks both.
+    pub fn shares_era(&self, view: &ClientView, probe: &Probe) -> bool {
+        self.via_relay || view.client.mcp.as_ref().is_some_and(|mcp| probe.answered_in(mcp.eras()))
+    }
+}
+
 #[derive(Default)]
 pub struct Assessment {
     pub plan: Plan,
     pub differences: Vec<Finding>,
     pub standings: Vec<Standing>,
+    /// The file and entry of each standing that is configured.
+    configured: HashSet<(PathBuf, String)>,
     /// The clients whose skills were judged.
     pub skills_checked: Vec<String>,
     pub plugins_checked: bool,

@@ -193,7 +193,7 @@ impl Installer<'_> {
                 continue;
             };
             let Some(value) = file.document().and_then(|document| document.entry(&record.locator)) else {
-                out.plan.claims.push(leaving::release(record));
+                out.plan.claims.push(record.release());
                 continue;
             };
             let hint = if goes(name) { "run `trueup setup-all`" } else { "run `trueup setup-all --prune`" };
@@ -202,10 +202,7 @@ impl Installer<'_> {
                 let switch = Switch { locator: record.locator.clone(), value: value.clone() };
                 let kind = if value.get("source").is_some() { "marketplace of plugin" } else { "plugin" };
                 let change = switch_change(format!("{kind} `{name}`"), self.view, file, &switch, false);
-                out.plan.change(
-                    &Target::of_settings(file),
-                    EntryChange { claim: Some(leaving::release(record)), ..change },
-                );
+                out.plan.change(&Target::of_settings(file), EntryChange { claim: Some(record.release()), ..change });
             }
         }
         let Some(cache) = (!self.goal.owned.skills.is_empty()).then(|| self.cache()).flatten() else { return };

@@ -12,7 +12,7 @@ use crate::model::{Code, Digest, Error, Finding, Loading, Server, Template};
 use crate::observe::{ClientView, Entry, Off, Settings, SettingsFile, Snapshot, Source};
 use crate::registry::{Dialect, Kind, Mcp, Reading, Subject, Switch};
 use crate::resolve::{Wanted, entry_name, relayed_profile};
-use crate::store::{Claim, EntryRecord, Item, Origin};
+use crate::store::{EntryRecord, Item, Origin};
 
 const RUN_SETUP: &str = "run `trueup setup-all`";
 
@@ -25,6 +25,7 @@ pub fn assess(snapshot: &Snapshot, goal: &Goal<'_>, out: &mut Assessment) {
             let locator = source.location.dialect.locator(&source.location.section, name);
             let record = goal.owned.entry(&source.location.path, &locator);
             let standing = Case { goal, view, mcp, profile, name, source, locator, record }.assess(out);
+            out.configured.extend(standing.is_configured.then(|| (standing.path.clone(), standing.name.clone())));
             out.standings.push(standing);
         }
     }
@@ -333,15 +334,14 @@ impl Case<'_> {
         let (what, target) = (format!("MCP entry `{}`", self.name), Target::of(self.view, self.source));
         let change = EntryChange {
             destroys: before.is_some_and(|before| !is_as_we_left_it(before)),
-            claim: Some(self.claim(self.record_of(wanted, origin))),
+            claim: Some(self.record_of(wanted, origin).claim()),
             ..EntryChange::new(&what, &target, &self.locator, before, Some(&after), &harmless).of(self.view)
         };
         out.plan.change(&target, change);
     }
 
     fn is_right_for_another(&self, out: &Assessment) -> bool {
-        let is_this_entry = |other: &&Standing| other.path == self.source.location.path && other.name == self.name;
-        out.standings.iter().filter(is_this_entry).any(|other| other.is_configured)
+        out.configured.contains(&(self.source.location.path.clone(), self.name.to_owned()))
     }
 
     /// In a client that merges layers, two valid entries can make one that stops the whole file.
@@ -372,14 +372,10 @@ impl Case<'_> {
         }
     }
 
-    fn claim(&self, record: EntryRecord) -> Claim {
-        Claim::Entry { file: record.file.clone(), locator: record.locator.clone(), record: Some(record.into()) }
-    }
-
     fn catch_up(&self, wanted: &Server, out: &mut Assessment) {
         let record = self.record_of(wanted, self.record.map_or(Origin::Adopted, |record| record.origin));
         if self.record != Some(&record) && !self.is_right_for_another(out) {
-            out.plan.claims.push(self.claim(record));
+            out.plan.claims.push(record.claim());
         }
     }
 }

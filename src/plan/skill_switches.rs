@@ -1,6 +1,6 @@
 //! A client's own switch for a skill: the way to keep it from one client that shares a folder with others.
 
-use super::{Assessment, Goal, Plan, Target, leaving, switch_change, unreadable};
+use super::{Assessment, Goal, Plan, Target, switch_change, unreadable};
 use crate::model::{Code, Digest, Finding};
 use crate::observe::{ClientView, SettingsFile};
 use crate::registry::Switch;
@@ -84,7 +84,7 @@ fn clear(
     plan: &mut Plan,
 ) {
     let mut change = switch_change(what(skill), view, file, switch, false);
-    change.claim = record.map(leaving::release);
+    change.claim = record.map(EntryRecord::release);
     plan.change(&Target::of_settings(file), change);
 }
 
@@ -108,7 +108,7 @@ pub fn clear_ours(view: &ClientView, goal: &Goal<'_>, plan: &mut Plan, is_obsole
                     plan,
                 );
             }
-            _ => plan.claims.push(leaving::release(record)),
+            _ => plan.claims.push(record.release()),
         }
     }
 }

@@ -1,20 +1,11 @@
 //! Launches and their manifests, for the terminal.
 
-use jiff::Timestamp;
-
 use super::table::{Cell, Table, Tone};
 use crate::config::Choice;
 use crate::engine::{Prepared, RunDefaults, Session};
 use crate::host::Host;
 use crate::model::launch::{Capability, Launch, Mode, Sealed, State};
-
-fn line(tone: Tone, text: &str) -> String {
-    tone.paint(text) + "\n"
-}
-
-fn time(at: Timestamp) -> String {
-    at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
-}
+use crate::model::text::timestamp;
 
 /// For reading. No shell ever sees it.
 pub fn command_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
@@ -25,11 +16,9 @@ pub fn command_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
 pub fn started(launch: &Launch) -> String {
     let (name, id) = (&launch.name, launch.short_id());
     match launch.mode {
-        Mode::Headless if launch.resumes.is_empty() => line(
-            Tone::Plain,
-            &format!("Started {name} as session {id}. `trueup sessions logs {id} --follow` shows its output."),
-        ),
-        _ => line(Tone::Plain, &format!("Opened {name} in a new terminal, as session {id}.")),
+        Mode::Headless if launch.resumes.is_empty() => Tone::Plain
+            .line(&format!("Started {name} as session {id}. `trueup sessions logs {id} --follow` shows its output.")),
+        _ => Tone::Plain.line(&format!("Opened {name} in a new terminal, as session {id}.")),
     }
 }
 
@@ -42,7 +31,7 @@ pub fn table(launches: &[Launch], host: &Host) -> Table {
         };
         vec![
             Cell::plain(launch.short_id()),
-            Cell::plain(time(launch.started_at)),
+            Cell::plain(timestamp(launch.started_at)),
             Cell::plain(format!("{}/{}", launch.kind, launch.name)),
             Cell::plain(launch.harness.as_deref().unwrap_or("–")),
             Cell::plain(launch.mode.to_string()),
@@ -64,15 +53,15 @@ fn facts(launch: &Launch, host: &Host, more: Vec<(&str, Option<String>)>) -> Str
     ];
     own.into_iter()
         .chain(more)
-        .filter_map(|(label, value)| Some(line(Tone::Plain, &format!("{label:<13}{}", value?))))
+        .filter_map(|(label, value)| Some(Tone::Plain.line(&format!("{label:<13}{}", value?))))
         .collect()
 }
 
 pub fn rehearsal(prepared: &Prepared, host: &Host) -> String {
     let mut text = facts(&prepared.launch, host, vec![("Command", Some(command_line(&prepared.command)))]);
     if let Some(prompt) = &prepared.prompt {
-        text += &format!("\n{}", line(Tone::Heading, "Prompt"));
-        text.extend(prompt.lines().map(|own| line(Tone::Plain, &format!("  {}", own.replace('\t', "    ")))));
+        text += &format!("\n{}", Tone::Heading.line("Prompt"));
+        text.extend(prompt.lines().map(|own| Tone::Plain.line(&format!("  {}", own.replace('\t', "    ")))));
     }
     text + &prepared.manifest.as_ref().map(manifest).unwrap_or_default() + "\nDry run: nothing was probed or started.\n"
 }
@@ -82,19 +71,19 @@ pub fn session(Session { launch, manifest: sealed }: &Session, host: &Host) -> S
         ("Session", Some(launch.id.clone())),
         ("Conversation", launch.conversation.clone()),
         ("State", Some(launch.outcome())),
-        ("Started", Some(time(launch.started_at))),
-        ("Ended", launch.ended_at.map(time)),
+        ("Started", Some(timestamp(launch.started_at))),
+        ("Ended", launch.ended_at.map(timestamp)),
         ("Seal", sealed.as_ref().map(|sealed| sealed.seal.to_string())),
     ];
     let mut text = facts(launch, host, more) + &sealed.as_ref().map(manifest).unwrap_or_default();
     if !launch.notes.is_empty() {
-        text += &format!("\n{}", line(Tone::Heading, "Notes"));
-        text.extend(launch.notes.iter().map(|note| line(Tone::Warn, note)));
+        text += &format!("\n{}", Tone::Heading.line("Notes"));
+        text.extend(launch.notes.iter().map(|note| Tone::Warn.line(note)));
     }
     for resume in &launch.resumes {
         let verdict = if resume.differences.is_empty() { "as sealed" } else { "with differences" };
-        text += &format!("\n{}", line(Tone::Heading, &format!("Resumed at {}, {verdict}", time(resume.at))));
-        text.extend(resume.differences.iter().map(|difference| line(Tone::Warn, difference)));
+        text += &format!("\n{}", Tone::Heading.line(&format!("Resumed at {}, {verdict}", timestamp(resume.at))));
+        text.extend(resume.differences.iter().map(|difference| Tone::Warn.line(difference)));
     }
     text
 }
@@ -117,7 +106,7 @@ fn manifest(Sealed { manifest, .. }: &Sealed) -> String {
         Table::new(&["Excluded", "Hash", "Reason"], manifest.excluded.iter().map(|own| row(&own.item, &[&own.reason]))),
     ];
     let shown = |table: &Table| match table.rows.is_empty() {
-        true => format!("\n{}", line(Tone::Quiet, &format!("{}: none", table.header[0]))),
+        true => format!("\n{}", Tone::Quiet.line(&format!("{}: none", table.header[0]))),
         false => format!("\n{}", table.to_terminal()),
     };
     tables.iter().map(shown).collect()
@@ -134,5 +123,5 @@ pub fn defaults(RunDefaults { settings, terminals }: &RunDefaults) -> String {
         if settings.terminal.is_empty() { "auto".to_owned() } else { command_line(settings.terminal.iter()) };
     let installed = if terminals.is_empty() { "none".to_owned() } else { terminals.join(", ") };
     Table::new(&["For", "Harness", "Agent", "Mode"], rows).to_terminal()
-        + &line(Tone::Plain, &format!("Terminal: {terminal}. Installed: {installed}."))
+        + &Tone::Plain.line(&format!("Terminal: {terminal}. Installed: {installed}."))
 }

@@ -36,6 +36,11 @@ impl Tone {
         }
     }
 
+    /// As [`Self::paint`], with a line end.
+    pub fn line(self, text: &str) -> String {
+        self.paint(text) + "\n"
+    }
+
     /// One line of text in this tone's colour, with anything that could steer a terminal spelled out.
     pub fn paint(self, text: &str) -> String {
         let style = match self {
@@ -104,4 +109,13 @@ impl Table {
         };
         lines().map(draw).collect()
     }
+}
+
+pub fn yes_or_dash(holds: bool) -> Cell {
+    if holds { Cell::new("✓ yes", Tone::Good) } else { Cell::new("–", Tone::Quiet) }
+}
+
+/// The table, or a sentence if it has no rows.
+pub fn or_else(table: &Table, sentence: &str) -> String {
+    if table.rows.is_empty() { format!("{sentence}\n") } else { table.to_terminal() }
 }

@@ -23,7 +23,7 @@ pub fn render(report: &Report, is_dry_run: bool) -> String {
         aside(advice.len(), || format!("`trueup audit` lists {}.", counted(advice.len(), "more warning"))),
         blockers(report),
         last_line(report, is_dry_run) + "\n",
-        report.next_steps.iter().map(|step| Tone::Plain.paint(step) + "\n").collect(),
+        report.next_steps.iter().map(|step| Tone::Plain.line(step)).collect(),
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -42,7 +42,7 @@ pub fn is_advice(finding: &Finding) -> bool {
 
 /// A quiet line about some things, if there are any.
 fn aside(things: usize, text: impl FnOnce() -> String) -> String {
-    if things == 0 { String::new() } else { Tone::Quiet.paint(&text()) + "\n" }
+    if things == 0 { String::new() } else { Tone::Quiet.line(&text()) }
 }
 
 fn clients(report: &Report) -> String {

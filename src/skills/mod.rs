@@ -11,4 +11,4 @@ mod simple_yaml;
 
 pub use library::{Library, Skill, is_hidden, real_target};
 pub use manifest::{Fault, MANIFEST, Manifest};
-pub use package::{Package, markdown_files};
+pub use package::{Package, command_name, markdown_files};

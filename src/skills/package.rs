@@ -150,3 +150,8 @@ impl Package {
         inline.into_iter().chain(files).map(|(value, file)| (value.get(key).cloned().unwrap_or(value), file)).collect()
     }
 }
+
+/// What a client calls the command or agent in a file of this folder.
+pub fn command_name(folder: &Path, file: &Path) -> String {
+    file.strip_prefix(folder).unwrap_or(file).with_extension("").to_string_lossy().replace(['/', '\\'], ":")
+}

@@ -1,6 +1,5 @@
 //! How far the status line has read each long transcript. It is a cache: one that is lost or stale costs only time.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -40,8 +39,6 @@ impl Store {
             let mut old = files::list_unsorted(&folder)?.into_iter().filter(|entry| age(entry) > Some(KEPT));
             old.try_for_each(|entry| fs_err::remove_file(entry.path()))?;
         }
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(&serde_json::to_vec(&(VERSION, bookmark)).map_err(std::io::Error::from)?)?;
-        Ok(file.persist(path).map(drop).map_err(|failure| failure.error)?)
+        Ok(replace::write_unsynced(&path, &serde_json::to_vec(&(VERSION, bookmark)).map_err(std::io::Error::from)?)?)
     }
 }

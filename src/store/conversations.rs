@@ -1,7 +1,6 @@
 //! The conversations that have a bridge running. Each keeps a file about itself, beside a lock that ends with its process.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bridge::VERSION;
 use super::{Store, read_json};
-use crate::host::{FileLock, Held, LockStyle, files, private_file_options, replace};
+use crate::host::{FileLock, Held, LockStyle, files, is_held, private_file_options, replace};
 use crate::model::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,10 +53,6 @@ pub struct Pending {
 pub struct Attendance {
     path: PathBuf,
     _lock: File,
-}
-
-fn is_held(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
 fn forget(path: &Path) {
@@ -111,13 +106,10 @@ impl Store {
 }
 
 impl Attendance {
-    /// The file means nothing after a power cut, so it is not synced.
     pub fn publish(&self, presence: &Presence) -> Result<()> {
         let mut json = serde_json::to_value(presence).map_err(|error| Error::new(error.to_string()))?;
         json["version"] = VERSION.into();
-        let mut file = tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(&self.path))?;
-        file.write_all(json.to_string().as_bytes())?;
-        Ok(file.persist(&self.path).map(drop).map_err(std::io::Error::from)?)
+        Ok(replace::write_unsynced(&self.path, json.to_string().as_bytes())?)
     }
 }
 

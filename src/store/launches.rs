@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, read_json, write_json};
-use crate::host::{FileLock, Held, LockStyle, files, replace, tree};
+use crate::host::{FileLock, Held, LockStyle, files, is_held, replace, tree};
 use crate::model::launch::{Launch, Sealed, State};
 use crate::model::{Error, Result};
 
@@ -119,7 +119,7 @@ impl LaunchFolder {
     }
 
     fn is_held(&self) -> bool {
-        std::fs::File::open(self.lock()).is_ok_and(|file| file.try_lock_shared().is_err())
+        is_held(&self.lock())
     }
 
     fn recorded(&self) -> Result<Launch> {

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Store, read_json, write_json};
 use crate::document::{Locator, Scaffold};
@@ -26,9 +28,32 @@ pub struct Ledger {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Owned {
-    pub entries: Vec<EntryRecord>,
+    pub entries: Entries,
     /// By folder, then by name.
     pub skills: BTreeMap<PathBuf, BTreeMap<String, SkillRecord>>,
+}
+
+/// By file and place. They are stored as a list.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(from = "Vec<EntryRecord>")]
+pub struct Entries(IndexMap<(PathBuf, Locator), EntryRecord>);
+
+impl Entries {
+    pub fn iter(&self) -> impl Iterator<Item = &EntryRecord> {
+        self.0.values()
+    }
+}
+
+impl From<Vec<EntryRecord>> for Entries {
+    fn from(records: Vec<EntryRecord>) -> Self {
+        Self(records.into_iter().map(|record| ((record.file.clone(), record.locator.clone()), record)).collect())
+    }
+}
+
+impl Serialize for Entries {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -114,7 +139,7 @@ impl Store {
 
 impl Ledger {
     pub fn owned(&self, config: &Path) -> &Owned {
-        static NOTHING: Owned = Owned { entries: Vec::new(), skills: BTreeMap::new() };
+        static NOTHING: LazyLock<Owned> = LazyLock::new(Owned::default);
         self.configs.get(config).unwrap_or(&NOTHING)
     }
 
@@ -127,8 +152,11 @@ impl Ledger {
         let owned = self.configs.entry(config.to_owned()).or_default();
         match claim {
             Claim::Entry { file, locator, record } => {
-                owned.entries.retain(|other| !(other.file == *file && other.locator == *locator));
-                owned.entries.extend(record.as_deref().cloned());
+                let place = (file.clone(), locator.clone());
+                match record {
+                    Some(record) => owned.entries.0.insert(place, (**record).clone()),
+                    None => owned.entries.0.shift_remove(&place),
+                };
             }
             Claim::Skill { path, record } => {
                 let Some((folder, name)) = split(path) else { return };
@@ -145,9 +173,19 @@ impl Ledger {
     }
 }
 
+impl EntryRecord {
+    pub fn claim(self) -> Claim {
+        Claim::Entry { file: self.file.clone(), locator: self.locator.clone(), record: Some(self.into()) }
+    }
+
+    pub fn release(&self) -> Claim {
+        Claim::Entry { file: self.file.clone(), locator: self.locator.clone(), record: None }
+    }
+}
+
 impl Owned {
     pub fn entry(&self, file: &Path, locator: &Locator) -> Option<&EntryRecord> {
-        self.entries.iter().find(|record| record.locator == *locator && record.file == file)
+        self.entries.0.get(&(file.to_owned(), locator.clone()))
     }
 
     pub fn skill(&self, path: &Path) -> Option<&SkillRecord> {

@@ -28,7 +28,7 @@ pub use trust::Trust;
 pub use usage::{Occurrence, SECONDS_PER_DAY, UsageCounts, UsageIndex, UsageSource, UsageSubject};
 
 use crate::host::replace::{self, Access};
-use crate::host::{FileLock, Held, Host, LockStyle, files, git};
+use crate::host::{FileLock, Held, Host, LockStyle, files, git, is_held};
 use crate::model::{Error, Result, limits};
 
 #[derive(Debug, Clone)]
@@ -62,7 +62,7 @@ impl Store {
     }
 
     fn is_locked(&self) -> bool {
-        std::fs::File::open(self.lock_path()).is_ok_and(|file| file.try_lock_shared().is_err())
+        is_held(&self.lock_path())
     }
 
     /// Where backups go that must not stand beside their file.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, read_json, write_json};
 use crate::host::files;
-use crate::model::{Digest, Result, limits};
+use crate::model::{Digest, Result};
 
 const VERSION: u32 = 1;
 
@@ -21,15 +21,9 @@ pub struct Trust {
 }
 
 impl Trust {
-    pub fn digest_of(path: &Path) -> Option<Digest> {
-        files::read(path, limits::OWN_FILE).ok()?.map(|(bytes, _)| Digest::of(bytes))
-    }
-
     /// Whether the config was trusted, and none of its files has changed since.
     pub fn covers(&self, config: &Path) -> bool {
-        self.configs
-            .get(config)
-            .is_some_and(|files| files.iter().all(|(path, digest)| Self::digest_of(path) == *digest))
+        self.configs.get(config).is_some_and(|files| files.iter().all(|(path, digest)| files::digest(path) == *digest))
     }
 }
 

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use crate::host::files;
 use crate::model::fleet::{ClientState, Member, MemberState};
-use crate::model::text::shortened;
+use crate::model::text::{shortened, timestamp};
 use crate::model::{Report, Severity, limits};
 
 /// How far ahead a host's clock may be.
@@ -138,7 +138,7 @@ impl Excerpt {
         let member = Member {
             errors: errors.into_iter().cloned().collect(),
             clients: self.clients.iter().map(|client| (client.id.clone(), self.state_of(client))).collect(),
-            generated_at: Some(format!("{:.0}", self.generated_at)),
+            generated_at: Some(timestamp(self.generated_at)),
             version: Some(self.version),
             config_digest: self.config_digest,
             ..Member::unknown(Some(self.host), Some(self.user), state)

@@ -1,20 +1,18 @@
 //! What a client has by itself when it is started in a folder.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::engine::scopes::Scopes;
-use crate::host::files;
 use crate::host::progress::map_in_parallel;
 use crate::model::launch::{Capability, Kind};
 use crate::model::secret::without_credentials;
-use crate::model::{Digest, Loading, Result, Server, limits};
+use crate::model::{Digest, Loading, Result, Server};
 use crate::observe::{Areas, ClientView, Contents, Observer, Snapshot, Via};
 use crate::registry::{Client, Places};
 use crate::skills::revision::Listing;
-use crate::skills::{Library, Skill, markdown_files};
-
-const AREAS: Areas = Areas { mcp: true, skills: true, plugins: true, hooks: false };
+use crate::skills::{Library, Skill, command_name, markdown_files};
 
 pub struct Piece {
     pub item: Capability,
@@ -32,6 +30,8 @@ pub struct Piece {
 pub struct Equipment {
     /// The user's before the project's.
     pub pieces: Vec<Piece>,
+    /// The positions of the pieces of each name.
+    by_name: HashMap<String, Vec<usize>>,
     /// Of the user's scope.
     view: Option<ClientView>,
 }
@@ -39,10 +39,6 @@ pub struct Equipment {
 /// The hash that `skills history` has for this content.
 pub fn hash_of_folder(folder: &Path) -> Option<Digest> {
     Listing::of(folder).ok().map(|listing| listing.read(folder).0.hash())
-}
-
-pub fn hash_of_file(file: &Path) -> Option<Digest> {
-    files::read(file, limits::OWN_FILE).ok()?.map(|(bytes, _)| Digest::of(bytes))
 }
 
 pub fn hash_of_server(server: &Server) -> Digest {
@@ -59,8 +55,11 @@ impl Equipment {
             for project in std::iter::once(None).chain(projects.iter().map(|project| Some(project.as_path()))) {
                 let observer = Observer { project, ..engine.observer(&ledger) };
                 // It is about to be started, which shows that it is installed.
-                let mut snapshot =
-                    observer.snapshot(vec![(Arc::clone(&client), vec![PathBuf::new()])], AREAS, Library::default());
+                let mut snapshot = observer.snapshot(
+                    vec![(Arc::clone(&client), vec![PathBuf::new()])],
+                    Areas::ITEMS,
+                    Library::default(),
+                );
                 equipment.add(&snapshot, project.is_some() || projects.is_empty());
                 equipment.view = equipment.view.or(snapshot.clients.pop());
             }
@@ -110,13 +109,15 @@ impl Equipment {
     fn push(&mut self, piece: Piece) {
         let is_twin =
             |other: &Piece| other.item == piece.item && other.path == piece.path && other.loads == piece.loads;
-        if !self.pieces.iter().any(is_twin) {
+        if !self.named(piece.item.kind, &piece.item.name).any(is_twin) {
+            self.by_name.entry(piece.item.name.clone()).or_default().push(self.pieces.len());
             self.pieces.push(piece);
         }
     }
 
-    pub fn named<'a>(&'a self, kind: Kind, name: &str) -> impl Iterator<Item = &'a Piece> {
-        self.pieces.iter().filter(move |piece| piece.item.kind == kind && piece.item.name == name)
+    pub fn named<'a>(&'a self, kind: Kind, name: &str) -> impl Iterator<Item = &'a Piece> + use<'a> {
+        let pieces = self.by_name.get(name).into_iter().flatten().map(|position| &self.pieces[*position]);
+        pieces.filter(move |piece| piece.item.kind == kind)
     }
 
     pub fn loading(&self, kind: Kind, name: &str) -> Option<&Piece> {
@@ -136,10 +137,7 @@ pub fn commands_of(client: &Client, scopes: &Scopes) -> Vec<(String, PathBuf)> {
     let (places, folders) = (Places::of(client, host), &client.extras.commands);
     let of_projects = scopes.projects().into_iter().flat_map(|project| places.paths(&folders.project, &project));
     let in_folder = |folder: PathBuf| {
-        let name = |file: &Path| {
-            file.strip_prefix(&folder).unwrap_or(file).with_extension("").to_string_lossy().replace(['/', '\\'], ":")
-        };
-        markdown_files(&folder).into_iter().map(|file| (name(&file), file)).collect::<Vec<_>>()
+        markdown_files(&folder).into_iter().map(|file| (command_name(&folder, &file), file)).collect::<Vec<_>>()
     };
     places.paths(&folders.user, &host.home).into_iter().chain(of_projects).flat_map(in_folder).collect()
 }

@@ -162,7 +162,7 @@ impl Engine {
     }
 
     fn target_file(&self, file: &Path) -> Result<PathBuf> {
-        let path = self.host.resolve(file, &self.host.current_dir);
+        let path = self.host.absolute(file);
         if path.to_str().is_none_or(|text| text.contains(char::is_control)) {
             return Err(Error::new("its name cannot stand in a prompt").hint("rename it").in_file(&path));
         }

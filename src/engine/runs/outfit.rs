@@ -125,6 +125,9 @@ impl<'a> Outfitter<'a> {
     /// What the client would load of this item by itself. A server counts under any name.
     fn pieces_of(&self, item: &Capability) -> Vec<&Piece> {
         let profile = self.profile(&item.name).filter(|_| item.kind == Kind::Mcp);
+        if profile.is_none() {
+            return self.equipment.named(item.kind, &item.name).filter(|piece| piece.loads).collect();
+        }
         let is_it = |piece: &&Piece| match (profile, &piece.server) {
             (Some(profile), Some(server)) => {
                 server.is_same_endpoint(&profile.server) || relayed_profile(server) == Some(&profile.key)

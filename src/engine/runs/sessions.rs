@@ -104,8 +104,7 @@ impl Engine {
     }
 
     fn log_redactor(&self) -> Redactor {
-        let mut redactor = Redactor::default();
-        self.host.variables().for_each(|(name, value)| redactor.learn_if_credential(name, value));
+        let mut redactor = self.host.redactor();
         for profile in self.config.iter().flat_map(|config| config.profiles.values()) {
             let values = profile.credential_variables().into_iter().filter_map(|name| self.host.var(name));
             values.for_each(|value| redactor.learn(value));

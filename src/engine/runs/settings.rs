@@ -79,7 +79,7 @@ impl Engine {
             if let Some(program) =
                 command.first_mut().filter(|word| word.contains(['/', '\\']) && !word.starts_with('~'))
             {
-                *program = self.host.resolve(&*program, &self.host.current_dir).display().to_string();
+                *program = self.host.absolute(&*program).display().to_string();
             }
             command
         };

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::equipment::{Equipment, commands_of, hash_of_file};
+use super::equipment::{Equipment, commands_of};
 use super::outfit::Outfitter;
 use super::wishes::Wish;
+use crate::host::files;
 use crate::model::launch::{Capability, Delivery, Kind, Managed};
 use crate::model::{Error, Result};
 use crate::registry::Client;
@@ -78,7 +79,7 @@ impl Outfitter<'_> {
         if *kind == Kind::Command {
             let is_native = is_near && self.stage.harness.invoke.as_ref().is_some_and(|words| words.command.is_some());
             subject.known_as = is_native.then(|| name.clone());
-            let item = Capability { kind: *kind, name: name.clone(), hash: hash_of_file(path) };
+            let item = Capability { kind: *kind, name: name.clone(), hash: files::digest(path) };
             let via = if is_native { Delivery::Installed } else { Delivery::Prompt };
             self.outfit.manifest.managed.push(Managed { item, required: false, layer: "run".to_owned(), via });
         } else {

@@ -130,8 +130,7 @@ pub(super) async fn converse(job: &AcpJob, watch: &Watch<'_>) -> Result<Ending> 
 
 /// Knows the values that are sent to the agent, which its errors may repeat.
 fn redactor(job: &AcpJob, watch: &Watch<'_>) -> Redactor {
-    let mut redactor = Redactor::default();
-    watch.host.variables().for_each(|(name, value)| redactor.learn_if_credential(name, value));
+    let mut redactor = watch.host.redactor();
     let ways = job.servers.iter().flat_map(|server| &server.ways);
     let texts = ways.flat_map(|way| way.words.iter().chain(way.settings.iter().map(|(_, value)| value)));
     for template in texts.filter_map(|text| Template::parse(text).ok()) {

@@ -19,7 +19,8 @@ pub use acp::{AcpJob, AcpServer};
 pub use detach::detach;
 pub use supervisor::{supervise, supervise_detached};
 
-use crate::model::{Error, Result};
+use crate::host::random;
+use crate::model::Result;
 
 /// The hidden command, under `sessions`, with which a second trueup takes over a job.
 pub const SUPERVISE: &str = "supervise";
@@ -45,8 +46,7 @@ pub fn is_attended() -> bool {
 
 /// A random UUID.
 pub fn new_id() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| Error::new(format!("no random numbers: {error}")))?;
+    let mut bytes = random::<16>()?;
     (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
     Ok([0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-"))
 }

@@ -245,7 +245,11 @@ fn edits_in_bulk_give_the_bytes_of_single_ones() {
             in_bulk.edit_in_bulk(&changes);
             make(&mut in_bulk, &changes)?;
             make(&mut document, &changes)?;
-            require(in_bulk.to_text() == document.to_text(), &format!("wanted\n{}\n=== got", document.to_text()), &in_bulk)?;
+            require(
+                in_bulk.to_text() == document.to_text(),
+                &format!("wanted\n{}\n=== got", document.to_text()),
+                &in_bulk,
+            )?;
         }
         Ok(())
     });
