@@ -13,7 +13,7 @@ pub mod stall;
 pub mod tree;
 pub mod watches;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -96,13 +96,36 @@ impl Host {
 
     /// Where a command is found on the PATH. A command with a folder in it is looked for there.
     pub fn which(&self, command: &str) -> Option<PathBuf> {
-        let folders = self.search_path.get_or_init(|| {
+        self.which_in(command, self.search_path())
+    }
+
+    fn search_path(&self) -> &[PathBuf] {
+        self.search_path.get_or_init(|| {
             let listed = std::env::split_paths(self.var("PATH").unwrap_or_default());
             let mut folders: Vec<PathBuf> = listed.filter(|folder| files::is_folder(folder)).collect();
             folders.dedup();
             folders
-        });
-        self.which_in(command, folders)
+        })
+    }
+
+    /// Tells of each of many commands whether it is on the PATH. Listing a small folder costs less than asking for them all.
+    pub fn command_finder(&self) -> impl Fn(&str) -> bool {
+        const SMALL: u64 = 4096;
+        // Without its ending and case, which some systems do not mind.
+        let stem = |name: &str| name.split('.').next().unwrap_or_default().to_lowercase();
+        let stems_in = |folder: &PathBuf| {
+            stall::watched(folder, || folder.metadata()).ok().filter(|found| found.len() <= SMALL)?;
+            let entries = files::list_unsorted(folder).ok()?;
+            Some(entries.iter().map(|entry| stem(&entry.file_name().to_string_lossy())).collect::<HashSet<_>>())
+        };
+        let listed: Vec<_> = self.search_path().iter().map(|folder| (folder, stems_in(folder))).collect();
+        move |command| {
+            let wanted = stem(command);
+            let possible =
+                listed.iter().filter(|(_, stems)| stems.as_ref().is_none_or(|stems| stems.contains(&wanted)));
+            let folders: Vec<PathBuf> = possible.map(|(folder, _)| (*folder).clone()).collect();
+            !folders.is_empty() && self.which_in(command, &folders).is_some()
+        }
     }
 
     pub fn which_in(&self, command: &str, folders: &[PathBuf]) -> Option<PathBuf> {

@@ -130,7 +130,7 @@ impl Dialect {
     }
 
     fn form_of(&self, entry: &Value) -> Option<&Form> {
-        let mut fitting = self.forms.all.iter().filter(|form| self.forms.fits(form, entry)).peekable();
+        let mut fitting = self.forms.all.iter().filter(|form| form.fits(entry)).peekable();
         let transport = fitting.peek()?.transport;
         fitting.filter(|form| form.transport == transport).min_by_key(|form| std::cmp::Reverse(form.explains(entry)))
     }

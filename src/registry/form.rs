@@ -1,6 +1,6 @@
 //! One form of an entry: which keys hold which parts of a server.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value};
 
 use super::{Field, References, Shape};
@@ -47,6 +47,8 @@ pub enum Leaf {
 pub struct Form {
     pub transport: Transport,
     pub leaves: Vec<(Vec<String>, Leaf)>,
+    /// The places at which only other forms of the shape have a constant.
+    foreign: Vec<Vec<String>>,
 }
 
 /// A shape with its forms taken apart, in the order in which an entry is tried against them.
@@ -60,9 +62,15 @@ impl Forms {
         let by_transport =
             [(Transport::StreamableHttp, &shape.http), (Transport::Sse, &shape.sse), (Transport::Stdio, &shape.stdio)];
         let all = by_transport.iter().flat_map(|(transport, forms)| {
-            forms.iter().map(|form| Form { transport: *transport, leaves: leaves(form, &[]) })
+            forms.iter().map(|form| Form { transport: *transport, leaves: leaves(form, &[]), foreign: Vec::new() })
         });
-        Self { all: all.collect(), shape }
+        let mut all: Vec<Form> = all.collect();
+        let constants = all.iter().flat_map(|form| &form.leaves).filter(|(_, leaf)| matches!(leaf, Leaf::Constant(_)));
+        let places: IndexSet<Vec<String>> = constants.map(|(keys, _)| keys.clone()).collect();
+        for form in &mut all {
+            form.foreign = places.iter().filter(|keys| form.leaf(keys).is_none()).cloned().collect();
+        }
+        Self { all, shape }
     }
 
     pub fn leaves(&self) -> impl Iterator<Item = &(Vec<String>, Leaf)> {
@@ -81,22 +89,6 @@ impl Forms {
             Some(form) => Err(Error::new(format!("the {} form has no $command, $argv or $url", form.transport))),
             None => Ok(()),
         }
-    }
-
-    /// Whether the entry has the form's address and constants, and no key that is a constant only in other forms.
-    pub fn fits(&self, form: &Form, entry: &Value) -> bool {
-        let agrees = |(keys, _): &(Vec<String>, Leaf)| match form.leaf(keys) {
-            Some(Leaf::Constant(own)) => value::at(entry, keys) == Some(own),
-            Some(Leaf::Slot(_)) => true,
-            // An entry in another form may have a map here, whose own keys tell it apart.
-            None => value::at(entry, keys).is_none_or(Value::is_object),
-        };
-        let is_address = |found: &Value| match form.keys_of(Slot::Argv) {
-            Some(_) => found.is_array(),
-            None => found.is_string() || found.get(JS_TAG).is_some(),
-        };
-        form.address().and_then(|keys| value::at(entry, keys)).is_some_and(is_address)
-            && self.leaves().filter(|(_, leaf)| matches!(leaf, Leaf::Constant(_))).all(agrees)
     }
 }
 
@@ -119,6 +111,22 @@ impl Form {
 
     pub fn keys_of(&self, slot: Slot) -> Option<&[String]> {
         self.leaves.iter().find(|(_, leaf)| *leaf == Leaf::Slot(slot)).map(|(keys, _)| keys.as_slice())
+    }
+
+    /// Whether the entry has the form's address and constants, and no key that is a constant only in other forms.
+    pub fn fits(&self, entry: &Value) -> bool {
+        let is_address = |found: &Value| match self.keys_of(Slot::Argv) {
+            Some(_) => found.is_array(),
+            None => found.is_string() || found.get(JS_TAG).is_some(),
+        };
+        let agrees = |(keys, leaf): &(Vec<String>, Leaf)| match leaf {
+            Leaf::Constant(own) => value::at(entry, keys) == Some(own),
+            Leaf::Slot(_) => true,
+        };
+        self.address().and_then(|keys| value::at(entry, keys)).is_some_and(is_address)
+            && self.leaves.iter().all(agrees)
+            // An entry in another form may have a map here, whose own keys tell it apart.
+            && self.foreign.iter().all(|keys| value::at(entry, keys).is_none_or(Value::is_object))
     }
 
     /// How many of the entry's keys the form accounts for.

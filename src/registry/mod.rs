@@ -119,10 +119,11 @@ impl Registry {
                 first.zip(in_home.as_ref()).is_some_and(|(name, all)| !all.contains(&name.to_lowercase()));
             !is_ruled_out && places.expand(trace).is_some_and(|path| files::exists(&path))
         };
+        let is_on_path = host.command_finder();
         let may_be_installed = |listing: &&Listing| {
             self.custom.contains_key(listing.id)
                 || listing.traces.iter().any(exists)
-                || listing.commands.iter().any(|command| host.which(command).is_some())
+                || listing.commands.iter().any(|command| is_on_path(command))
         };
         LISTINGS.iter().filter(may_be_installed).map(|listing| listing.id).chain(self.added()).collect()
     }

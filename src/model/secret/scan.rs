@@ -22,6 +22,8 @@ pub enum Kind {
     Suspected,
 }
 
+/// Of those that are told by their form alone.
+const SHORTEST_KEY: usize = 16;
 const QUOTES: [char; 2] = ['"', '\''];
 
 fn is_among(word: &str, list: &[&str]) -> bool {
@@ -72,17 +74,19 @@ fn is_known_token(text: &str) -> bool {
         "sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA",
         "AIza", "eyJ", "hf_", "ntn_", "lin_api_", "sbp_", "figd_", "tvly-", "pplx-",
     ];
-    text.len() >= 16
+    text.len() >= SHORTEST_KEY
         && text.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
         && PREFIXES.iter().any(|prefix| text.starts_with(prefix))
 }
 
 fn looks_random(text: &str) -> bool {
     let is_mixed = |run: &str| {
-        run.len() >= 16 && run.contains(|c: char| c.is_ascii_digit()) && run.contains(|c: char| c.is_ascii_alphabetic())
+        run.len() >= SHORTEST_KEY
+            && run.contains(|c: char| c.is_ascii_digit())
+            && run.contains(|c: char| c.is_ascii_alphabetic())
     };
     let is_uuid = || text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    text.len() >= 16
+    text.len() >= SHORTEST_KEY
         && text.chars().all(|c| is_name_character(c) || matches!(c, '+' | '/' | '=' | '.'))
         && (is_uuid() || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_mixed))
 }
@@ -120,6 +124,12 @@ fn atoms(text: &str) -> impl Iterator<Item = &str> {
 
 /// The credentials in `text`, from left to right. `name` is its variable, header or flag, or empty.
 pub fn scan<'a>(name: &'a str, text: &'a str) -> Vec<Hit<'a>> {
+    // Most values are one plain word, in which there is no more to find than this.
+    let is_one_word = text.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'=' | b':' | b'"' | b'\''));
+    let has_telling_form = || text.len() >= SHORTEST_KEY && (looks_random(text) || atoms(text).any(is_known_token));
+    if is_one_word && (name.is_empty() || !is_credential_name(name)) && !has_telling_form() {
+        return Vec::new();
+    }
     let mut scan = Scan { name, text, hits: Vec::new(), paths_end: 0 };
     match without_scheme(text) {
         Some(token) if is_credential_name(name) || !token.contains(' ') => scan.add(name, token, Kind::Certain),
