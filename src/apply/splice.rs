@@ -68,7 +68,7 @@ pub fn prepare(change: &FileChange, documents: &Documents, ledger: &Ledger) -> R
         } else {
             document.delete(&entry.locator)?;
         }
-        // The first change has made any section that the others need.
+        // The first change has made its section, which is most often that of the others too.
         if !std::mem::replace(&mut is_changed, true) {
             begun = edit_in_bulk(&mut document, &change.entries[index + 1..]);
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::document::{Document, Interest, Syntax};
-use crate::host::files;
+use crate::host::{files, real_path};
 use crate::model::{Checksum, Code, Digest, Error, Finding, Result, limits};
 use crate::observe::Documents;
 use crate::plan::shown::Harmless;
@@ -56,6 +56,12 @@ pub fn plan(run: &Run, documents: &Documents, force: bool) -> Result<Plan> {
             (_, Some(thing)) => reversal.of_thing(thing, &mut plan)?,
             _ => {}
         }
+    }
+    // A folder that was edited since stays, and so do the links by which clients get those edits.
+    let left: Vec<PathBuf> = plan.refusals.iter().filter_map(|refusal| refusal.path.clone()).collect();
+    if !left.is_empty() {
+        plan.paths
+            .retain(|change| !(matches!(change.before, Thing::Link(_)) && left.contains(&real_path(&change.path))));
     }
     Ok(plan)
 }

@@ -16,7 +16,7 @@ use crate::model::{Code, Finding, Part, Server, Stdio, Template};
 use crate::observe::ClientView;
 use crate::registry::Kind;
 use crate::resolve::bridge::is_bridge;
-use crate::resolve::relayed_profile;
+use crate::resolve::{Resolver, relayed_profile};
 
 pub fn findings(audit: &Audit<'_>, about: &About<'_>) -> Vec<Finding> {
     let Ok(reading) = about.entry.effective() else { return Vec::new() };
@@ -24,6 +24,7 @@ pub fn findings(audit: &Audit<'_>, about: &About<'_>) -> Vec<Finding> {
     let mut servers = vec![reading.server.clone()];
     servers.extend(relayed.map(|profile| profile.server.clone()));
     let mut findings: Vec<Finding> = servers.iter().filter_map(|server| unpinned(about, server)).collect();
+    findings.extend(of_relay(audit, about, &reading.server));
     // For a project, the PATH and variables of a machine without the client say nothing.
     if !about.view.is_installed() {
         let is_in_project =
@@ -48,6 +49,16 @@ pub fn findings(audit: &Audit<'_>, about: &About<'_>) -> Vec<Finding> {
     }
     findings.extend(variables.into_iter().filter_map(|name| of_variable(audit, about, name)));
     findings
+}
+
+fn of_relay(audit: &Audit<'_>, about: &About<'_>, server: &Server) -> Option<Finding> {
+    let key = match audit.goal {
+        Some(goal) if goal.extension.is_incomplete => None,
+        Some(goal) => goal.resolver.own_relay(server).filter(|key| !goal.config.profiles.contains_key(*key)),
+        None => Resolver { host: audit.host, configs: &[], project: None }.own_relay(server),
+    }?;
+    let hint = "bring the profile back, as with `trueup undo`, or remove the entry";
+    Some(about.finding(Code::RelayOrphaned, &format!("cannot start, as its profile `{key}` is gone"), hint))
 }
 
 /// Folders to search, or `None` for the PATH.

@@ -211,6 +211,14 @@ impl Audit<'_> {
             (true, Scope::Project) => {
                 ("no client has files to check in this project", "name the clients in `require_clients`")
             }
+            (true, _)
+                if self
+                    .only_clients
+                    .iter()
+                    .any(|id| goal.config.registry.client(id).is_some_and(|client| client.ignore)) =>
+            {
+                ("the config says to ignore this client", "remove `ignore: true` from its entry under `clients`")
+            }
             (true, _) => (
                 "no installed client can have what the config asks for",
                 "`trueup clients --all` shows what is found; for a repository's files, pass `--project DIR`",

@@ -1,12 +1,10 @@
 //! What a client would make of a server that has answered: its tools' names and schemas, and the context they take.
 
-use std::collections::HashMap;
-
 use super::Audit;
 use crate::config::Profile;
 use crate::model::text::some_of;
 use crate::model::{Code, Finding, Probe, Tool, Transport};
-use crate::observe::{ClientView, SkillFolder};
+use crate::observe::{ClientView, Snapshot};
 use crate::plan::Standing;
 use crate::skills::{Library, Skill};
 
@@ -79,22 +77,7 @@ pub fn estimate_context(audit: &Audit<'_>, view: &ClientView, findings: &mut Vec
     let library = &audit.snapshot.library.skills;
     let is_wanted =
         |skill: &&Skill| !view.skill_folders.is_empty() && !config.skills.is_disabled(view.id(), &skill.name);
-    // Skills from elsewhere share the budget. They are read only for a client that has one.
-    let of_repo = budget.map(|_| audit.snapshot.library.by_name());
-    let others = |of_repo: &HashMap<&str, &Skill>| {
-        let folders = view.skill_folders.iter().map(|index| &audit.snapshot.skill_folders[*index]);
-        let has_others = |folder: &&SkillFolder| folder.items.keys().any(|name| !of_repo.contains_key(&**name));
-        let read =
-            |folder: &SkillFolder| Library::under_except(&folder.path, &|name| of_repo.contains_key(name)).skills;
-        let is_listed =
-            |skill: &Skill| view.client.skills.as_ref().is_some_and(|rules| rules.nested || !skill.is_nested);
-        let loaded = |folder: &SkillFolder| {
-            let is_on = |skill: &Skill| view.switches_against(skill, &folder.path).is_empty();
-            read(folder).into_iter().filter(|skill| is_listed(skill) && is_on(skill)).collect::<Vec<_>>()
-        };
-        folders.filter(has_others).flat_map(loaded).collect::<Vec<_>>()
-    };
-    let others = of_repo.as_ref().map(others).unwrap_or_default();
+    let others = if budget.is_some() { skills_from_elsewhere(audit.snapshot, view) } else { Vec::new() };
     let seen = library.iter().filter(is_wanted).chain(&others);
     let skills: usize = seen.clone().map(listed).sum();
     let probes: Vec<&Probe> = audit.standings(view).filter_map(|(_, profile)| audit.probe(profile)).collect();
@@ -120,4 +103,20 @@ pub fn estimate_context(audit: &Audit<'_>, view: &ClientView, findings: &mut Vec
         );
     }
     (skills > 0 || probes.iter().any(|probe| probe.listed_tools())).then_some((skills + tools) / CHARACTERS_PER_TOKEN)
+}
+
+/// Those in the client's folders that the repo does not have. They take from the same budget.
+fn skills_from_elsewhere(snapshot: &Snapshot, view: &ClientView) -> Vec<Skill> {
+    let (of_repo, mut found) = (snapshot.library.by_name(), Vec::new());
+    let takes_nested = view.client.skills.as_ref().is_some_and(|rules| rules.nested);
+    for folder in view.skill_folders.iter().map(|index| &snapshot.skill_folders[*index]) {
+        if folder.items.keys().any(|name| !of_repo.contains_key(&**name)) {
+            let skills = Library::under_except(&folder.path, &|name| of_repo.contains_key(name)).skills;
+            let is_listed = |skill: &Skill| {
+                (takes_nested || !skill.is_nested) && view.switches_against(skill, &folder.path).is_empty()
+            };
+            found.extend(skills.into_iter().filter(is_listed));
+        }
+    }
+    found
 }

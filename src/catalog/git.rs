@@ -126,7 +126,7 @@ impl<'a> Git<'a> {
                 .to_vec();
             at += size + 2;
             let member = match mode {
-                "120000" => Member::Link(String::from_utf8_lossy(&bytes).into_owned()),
+                "120000" => Member::Link(String::from_utf8_lossy_owned(bytes)),
                 _ => Member::File { bytes, is_executable: mode == "100755" },
             };
             bundle.add(path.to_owned(), member)?;

@@ -9,12 +9,15 @@ use super::args::Global;
 use super::{output, progress};
 use crate::engine::{Engine, Exit, Login};
 use crate::host::{Host, files};
-use crate::model::{Result, Secret, limits};
+use crate::model::{Error, Result, Secret, limits};
 
 #[derive(Args)]
 pub struct LoginArgs {
     #[arg(value_name = "PROFILE")]
     key: String,
+    /// Only there so that a token which is typed here is not repeated in an error
+    #[arg(hide = true)]
+    stray: Vec<String>,
     /// Read a personal token from a hidden prompt or stdin; the default for a profile without `oauth`
     #[arg(long)]
     token: bool,
@@ -30,6 +33,10 @@ pub struct LoginArgs {
 }
 
 pub fn run(engine: &Engine, global: &Global, args: &LoginArgs) -> Result<Exit> {
+    if !args.stray.is_empty() {
+        return Err(Error::new("`login` takes one profile, and no token on its command line")
+            .hint("give the token at the prompt, or on stdin"));
+    }
     let visit = |url: &str| {
         output::tell("Sign in at this URL:\n");
         let line = format!("{url}\n");

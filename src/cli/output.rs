@@ -1,5 +1,6 @@
 //! Data goes to stdout, and everything else to stderr.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -7,7 +8,7 @@ use super::args::{Global, ReportArgs};
 use crate::engine::{Conclusion, Exit};
 use crate::host::replace::{self, Access};
 use crate::host::{Host, real_path};
-use crate::model::{Error, Result};
+use crate::model::{Error, Report, Result};
 use crate::report::table::Tone;
 use crate::report::{self, Format, terminal};
 
@@ -65,13 +66,43 @@ impl Global {
 
     pub fn conclude(&self, conclusion: &Conclusion) -> Result<Exit> {
         let is_dry_run = self.dry_run && conclusion.report.changes.is_some();
-        self.show(&conclusion.report, || terminal::render(&conclusion.report, is_dry_run)).map(|_| conclusion.exit)
+        let text = || terminal::render(&self.aimed_report(&conclusion.report), is_dry_run);
+        self.show(&conclusion.report, text).map(|_| conclusion.exit)
+    }
+
+    /// Adds this run's `--config` and `--project` to the commands that a text suggests, which would else work on other files.
+    pub fn aimed(&self, text: &str) -> String {
+        let flag = |(name, path): (&str, &Option<PathBuf>)| {
+            Some(format!(" {name} {}", shlex::try_quote(&path.as_ref()?.to_string_lossy()).ok()?))
+        };
+        let flags: String =
+            [("--config", &self.config), ("--project", &self.project)].into_iter().filter_map(flag).collect();
+        let aim = |quoted: &str| {
+            let is_aimed = ["--config", "--project"].iter().any(|flag| quoted.contains(flag));
+            let is_command =
+                quoted.starts_with("trueup ") && !matches!(quoted.split(' ').nth(1), Some("undo" | "log" | "apply"));
+            if is_command && !is_aimed { format!("{quoted}{flags}") } else { quoted.to_owned() }
+        };
+        let parts =
+            text.split('`').enumerate().map(|(index, part)| if index % 2 == 1 { aim(part) } else { part.to_owned() });
+        parts.collect::<Vec<_>>().join("`")
+    }
+
+    fn aimed_report<'a>(&self, report: &'a Report) -> Cow<'a, Report> {
+        if self.config.is_none() && self.project.is_none() {
+            return Cow::Borrowed(report);
+        }
+        let mut report = report.clone();
+        let hints = report.findings.iter_mut().map(|finding| &mut finding.hint);
+        hints.chain(&mut report.next_steps).for_each(|text| *text = self.aimed(text));
+        Cow::Owned(report)
     }
 
     /// Runs a use case and delivers its report. A report that could not be written is refused before anything is done.
     pub fn reporting(&self, host: &Host, args: &ReportArgs, run: impl FnOnce() -> Result<Conclusion>) -> Result<Exit> {
         let resolve = |file: &PathBuf| Ok((Format::of_path(file)?, real_path(&host.absolute(file))));
         let files = args.files.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        files.iter().try_for_each(|(format, path)| replace::check_output_place(path, "report", format.marks()))?;
         let conclusion = run()?.failing_on(args.fail_on.into());
         let exit = self.conclude(&conclusion)?;
         for (format, path) in &files {

@@ -196,7 +196,7 @@ pub fn offer(host: Host, global: &Global) -> Result<Exit> {
         ),
     };
     if !std::io::stdin().is_terminal() {
-        return output::print(&(Tone::Plain.line(&format!("{offer} with `trueup skills {command}`."))))
+        return output::print(&Tone::Plain.line(&global.aimed(&format!("{offer} with `trueup skills {command}`."))))
             .map(|()| Exit::Compliant);
     }
     match (output::ask(&format!("{offer}? [y/N]"))?.to_lowercase().starts_with('y'), names.is_empty()) {

@@ -72,7 +72,10 @@ impl Source {
         };
         let origin = match (spec.git, spec.folder, spec.path) {
             _ if !is_plain_name(name) => {
-                return refuse("its name is not plain", "use letters, digits, `-`, `_` and `.`");
+                return refuse(
+                    "its name is not plain",
+                    "use letters, digits, `-`, `_` and `.`; `catalog add` takes `--name`",
+                );
             }
             (Some(git), _, _) if has_password(&git) => {
                 return refuse("its URL holds a credential", "leave that to git's own credential helper");

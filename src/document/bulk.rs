@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::edit::{Edit, expected_after, settled};
+use super::edit::{Edit, expected_after};
 use super::value::{self, Step, extended, steps};
 use super::{Document, Locator, Pick};
 
@@ -55,9 +55,8 @@ impl Document {
             }
         }
         let expected = made.iter().fold(self.value.clone(), |value, change| expected_after(value, change.edit()));
-        let settle = |value| made.iter().fold(value, |value, change| settled(value, &change.path));
         let edited = self.with_text(text + &self.text[copied..]).ok()?;
-        (made.len() >= MANY / 4 && settle(edited.value.clone()) == settle(expected)).then_some(edited)
+        (made.len() >= MANY / 4 && edited.value == expected).then_some(edited)
     }
 
     /// One for each change that can be spliced, except that all additions to a map share one.
@@ -77,8 +76,11 @@ impl Document {
 
     fn patch_for(&self, change: &Change<'_>) -> Option<Patch> {
         let (tree, parent) = (self.tree()?, &change.path[..change.path.len() - 1]);
-        // A first member sets the map's layout, and may need a scaffold.
-        value::get(&self.value, parent)?.as_object().filter(|map| !map.is_empty())?;
+        // A map is neither begun nor emptied here, as that changes how the map itself is written.
+        let first = value::get(&self.value, parent)?.as_object()?.keys().next()?;
+        if change.new.is_none() && change.path.last() == Some(&first.as_str().into()) {
+            return None;
+        }
         let is_plain = tree.duplicate_on(&change.path).is_none();
         let candidates = is_plain.then(|| self.splicer()(&self.text, Some(tree), change.edit()))??;
         Some(Patch::between(&self.text, candidates.first()?))
@@ -138,6 +140,6 @@ impl Patch {
     }
 
     fn inserted_at(&self, at: usize, old: &str) -> Option<&str> {
-        self.text.strip_prefix(old.get(self.span.start..at)?)?.strip_suffix(old.get(at..self.span.end)?)
+        self.text.strip_circumfix(old.get(self.span.start..at)?, old.get(at..self.span.end)?)
     }
 }

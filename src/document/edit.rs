@@ -201,7 +201,7 @@ fn take_out(root: &mut Value, path: &[Step]) {
 }
 
 /// Drops the empty maps and lists around `path`: in TOML, a table that only its last member implied goes with it.
-pub(super) fn settled(mut root: Value, path: &[Step]) -> Value {
+fn settled(mut root: Value, path: &[Step]) -> Value {
     for depth in (0..path.len()).rev() {
         if value::get(&root, &path[..depth]).is_some_and(is_hollow) {
             take_out(&mut root, &path[..depth]);

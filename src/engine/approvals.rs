@@ -175,6 +175,9 @@ impl Engine {
             let pinned = lock.sources.entry(name.to_owned()).or_default();
             pinned.rejected.retain(|other| *other != hash);
             pinned.rejected.push(hash.clone());
+            if in_use.as_ref() == Some(&hash) {
+                lock.tools.retain(|key, _| !self.profiles_of_source(name).contains(&key));
+            }
         };
         let written = self
             .write(&format!("catalog reject {name}"), Areas::NONE, dry_run, |_| lock_plan(&source.lock_path(), bar))?;
@@ -188,6 +191,10 @@ impl Engine {
         Ok(self.concluded(written, vec![next.to_owned()]))
     }
 
+    fn profiles_of_source(&self, name: &str) -> Vec<&String> {
+        self.extension.profile_sources.iter().filter(|(_, source)| *source == name).map(|(key, _)| key).collect()
+    }
+
     pub fn remove_source(&self, name: &str, dry_run: bool) -> Result<Conclusion> {
         let source = self.source(name)?;
         if source.config != self.config_path {
@@ -195,10 +202,7 @@ impl Engine {
                 .hint("remove it there")
                 .in_file(&source.config));
         }
-        let is_its = |offer: &&crate::resolve::policy::Offer| {
-            offer.kind == crate::config::ItemKind::Mcp && offer.groups == [name]
-        };
-        let profiles: Vec<&String> = self.extension.offers.iter().filter(is_its).map(|offer| &offer.name).collect();
+        let profiles = self.profiles_of_source(name);
         let written = self.write(&format!("catalog remove {name}"), Areas::NONE, dry_run, |_| {
             let mut edit = self.edit_config()?;
             edit.remove(&["sources", name])?;

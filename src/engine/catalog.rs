@@ -120,17 +120,19 @@ impl Engine {
     pub fn review_sources(&self, names: &[String], dry_run: bool) -> Result<Vec<Review>> {
         let review = |source: &Source| {
             let review = self.review(&self.candidate(source)?)?;
-            let remember = |trust: &mut crate::store::Trust| {
-                trust
-                    .reviewed
-                    .entry(source.config.clone())
-                    .or_default()
-                    .insert(source.name.clone(), review.hash.clone());
-            };
-            (!dry_run).then(|| self.store.change_trust(remember)).transpose()?;
+            self.note_as_seen(source, &review.hash, dry_run)?;
             Ok(review)
         };
         self.sources(names)?.into_iter().map(review).collect()
+    }
+
+    pub(super) fn note_as_seen(&self, source: &Source, hash: &Digest, dry_run: bool) -> Result<()> {
+        if dry_run {
+            return Ok(());
+        }
+        self.store.change_trust(|trust| {
+            trust.reviewed.entry(source.config.clone()).or_default().insert(source.name.clone(), hash.clone());
+        })
     }
 
     pub(super) fn review(&self, candidate: &Candidate) -> Result<Review> {

@@ -167,11 +167,7 @@ impl Engine {
             if switch.found.as_ref().is_some_and(|found| Digest::of_value(found) == record.digest) {
                 switch.change(None, &mut plan);
             } else {
-                plan.claims.push(Claim::Entry {
-                    file: record.file.clone(),
-                    locator: record.locator.clone(),
-                    record: None,
-                });
+                plan.claims.push(record.release());
             }
             self.plan_plugin(client, None, &mut plan)?;
         }

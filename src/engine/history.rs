@@ -55,6 +55,10 @@ impl Engine {
         let (written, run) = if dry_run { self.rehearse_undo(named, force)? } else { self.take_back(named, force)? };
         let verb = if dry_run { "would take" } else { "takes" };
         let summary = match run {
+            Some(run) if !written.refusals.is_empty() => format!(
+                "Run {}, `{}`, cannot be taken back whole. `trueup undo RUN` takes back an earlier one alone.",
+                run.id, run.command
+            ),
             Some(run) => format!("This {verb} back run {}, `{}`.", run.id, run.command),
             None => "The interrupted run had changed nothing. Undo again to take back the run before it.".to_owned(),
         };

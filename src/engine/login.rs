@@ -35,7 +35,9 @@ impl Engine {
         }
         let obtain = |slot: &Slot| match (slot, profile.oauth.as_ref().filter(|_| !login.with_token)) {
             (Slot::SignIn, Some(oauth)) => Ok(mcp::sign_in(profile, oauth, &self.host, login.visit)?.encoded()),
-            (Slot::SignIn, None) => Ok(SignIn::Token(typed(login, "the token")?.expose().to_owned()).encoded()),
+            (Slot::SignIn, None) => {
+                Ok(SignIn::Token(typed(login, "the token")?.expose().trim_prefix("Bearer ").to_owned()).encoded())
+            }
             (Slot::Variable(name), _) => typed(login, name),
         };
         let values = slots.iter().map(|slot| Ok((slot.clone(), obtain(slot)?))).collect::<Result<Vec<_>>>()?;

@@ -130,13 +130,16 @@ impl Engine {
         keys.extend((!picks.is_empty()).then(|| ("items".to_owned(), json!(picks))));
         let taken: Vec<&String> =
             if picks.is_empty() { candidate.items.keys().collect() } else { picks.iter().collect() };
-        self.change_config("catalog add", dry_run, |edit| {
+        let conclusion = self.change_config("catalog add", dry_run, |edit| {
             edit.set(&["sources", &source.name], keys.clone().into())?;
             let next = format!(
                 "Nothing is installed until you run `trueup catalog review {0}` and `trueup catalog approve {0}`.",
                 source.name
             );
             Ok(vec![format!("The source `{}` brings {}.", source.name, crate::model::text::some_of(&taken)), next])
-        })
+        })?;
+        // An approval with no review in between takes only the version whose items were named here.
+        self.note_as_seen(source, &candidate.hash, conclusion.report.run.is_none())?;
+        Ok(conclusion)
     }
 }

@@ -16,6 +16,7 @@ use crate::host::files;
 use crate::model::secret::{inline_credentials, is_plain_name, without_credentials};
 use crate::model::{Code, Error, Finding, Part, Result, Secret, Server, Stdio, Template, Transport};
 use crate::observe::Areas;
+use crate::store::Credentials;
 
 const ACTIVE: [&str; 1] = ["active_profile"];
 
@@ -235,7 +236,10 @@ impl Engine {
             {
                 config.remove(&["clients", &client, "unified_name", key])?;
             }
-            Ok(vec!["`trueup setup-all --prune` removes its entries from the clients.".to_owned()])
+            let prune = "`trueup setup-all --prune` removes the entries that trueup created for it. Those that were yours stay.";
+            let has_stored = !Credentials::of(&self.host).audiences(key)?.is_empty();
+            let logout = has_stored.then(|| format!("`trueup logout {key}` removes its stored credentials."));
+            Ok(std::iter::once(prune.to_owned()).chain(logout).collect())
         })
     }
 

@@ -24,6 +24,9 @@ pub enum Job {
     RemoveLegacyMcp { signed_in: Vec<String> },
 }
 
+/// What stands near the start of every saved plan.
+const MARKS: [&str; 2] = ["\"home\"", "\"config_digest\""];
+
 #[derive(Serialize, Deserialize)]
 struct SavedPlan {
     version: u32,
@@ -56,6 +59,8 @@ impl Engine {
             return Err(Error::new("a source is not on this machine yet, so the plan would not be whole")
                 .hint("run `trueup catalog fetch` first"));
         }
+        let out = real_path(&self.host.absolute(out));
+        replace::check_output_place(&out, "saved plan", &MARKS)?;
         let (mut conclusion, Preview(operations)) = self.previewing(|engine| engine.run_job(&job, true, probe))?;
         if conclusion.exit == Exit::Refused {
             conclusion.report.next_steps.push("The plan was not saved, since it could not be applied.".to_owned());
@@ -72,8 +77,7 @@ impl Engine {
             clients: self.only_clients.clone(),
             operations,
         };
-        let (out, json) =
-            (real_path(&self.host.absolute(out)), serde_json::to_vec_pretty(&saved).map_err(std::io::Error::from)?);
+        let json = serde_json::to_vec_pretty(&saved).map_err(std::io::Error::from)?;
         replace::write(&out, &[&json, b"\n"], Access::OwnerOnly).map_err(|error| Error::from(error).in_file(&out))?;
         conclusion.report.next_steps.push(format!("`trueup apply {}` applies this plan.", self.host.shown(&out)));
         Ok(conclusion)
@@ -84,6 +88,9 @@ impl Engine {
         let remake =
             |message: &str| Error::new(message).hint("make the plan again, with `--dry-run --out FILE`").in_file(path);
         let (json, _) = files::read(path, limits::CLIENT_FILE)?.ok_or_else(|| remake("there is no such plan"))?;
+        if json.starts_with(b"{") && memchr::memmem::find(&json, b"\"result_ok\"").is_some() {
+            return Err(remake("this is a report, and no saved plan"));
+        }
         let saved: SavedPlan = parse_versioned(&json, VERSION, path).map_err(|error| remake(&error.message))?;
         if saved.home != host.home {
             return Err(remake("the plan was made for another user"));

@@ -2,10 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs::Metadata;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+
+use super::files;
+
+use crate::model::{Error, Result};
 
 /// Who may read a file that we write.
 #[derive(Clone, Copy)]
@@ -132,4 +136,17 @@ pub fn write_unsynced(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;
     Ok(file.persist(path).map(drop)?)
+}
+
+/// Output has no backup, so it may replace only earlier output, which has all of `marks` near its start.
+pub fn check_output_place(path: &Path, what: &str, marks: &[&str]) -> Result<()> {
+    let Some((file, _)) = files::open(path)? else { return Ok(()) };
+    let mut start = Vec::new();
+    file.take(4096).read_to_end(&mut start).map_err(|error| files::cannot_read(path, &error))?;
+    let start = String::from_utf8_lossy_owned(start);
+    if start.trim().is_empty() || marks.iter().all(|mark| start.contains(mark)) {
+        return Ok(());
+    }
+    let error = Error::new(format!("the {what} would replace this file, which is no {what} of trueup's"));
+    Err(error.hint("choose another name, or delete the file first").in_file(path))
 }

@@ -44,7 +44,10 @@ use crate::model::Result;
 /// Shared by the work that a runtime must not end before.
 static UNFINISHED: tokio::sync::RwLock<()> = tokio::sync::RwLock::const_new(());
 
-/// Runs work that neither a deadline nor a signal may cut short. It must have a time limit of its own.
+/// A prompt of the keychain may never be answered.
+const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+
+/// Runs work that neither a deadline nor a signal may cut short.
 async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
     let share = UNFINISHED.read().await;
     let task = tokio::spawn(async move { (work.await, share).0 });
@@ -55,7 +58,7 @@ async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 's
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(work);
-    drop(runtime.block_on(UNFINISHED.write()));
+    runtime.block_on(async { drop(tokio::time::timeout(LONGEST_WAIT, UNFINISHED.write()).await) });
     // A name look-up or a read of stdin cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();
     Ok(result)

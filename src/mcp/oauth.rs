@@ -119,22 +119,30 @@ impl Authority {
     pub async fn revoke(&self, grant: &Grant) -> Option<()> {
         let endpoint = self.metadata.additional_fields.get("revocation_endpoint")?.as_str()?;
         let url = self.requests.policy.check(endpoint).ok().filter(|_| grant.tokens.issuer == self.metadata.issuer)?;
-        let tokens = json!(grant.tokens.token_response);
-        for name in ["refresh_token", "access_token"] {
-            let Some(token) = tokens[name].as_str() else { continue };
+        let client = self.requests.clients.for_url(&url).ok()?;
+        // As rmcp does at the token endpoint.
+        let methods = &json!(self.metadata)["token_endpoint_auth_methods_supported"];
+        let offers = |method: &str| methods.as_array().is_some_and(|all| all.contains(&method.into()));
+        let is_in_form = offers("client_secret_post") && !offers("client_secret_basic");
+        let tell = async |kind: &str, token: &str| {
             let form = form_urlencoded::Serializer::new(String::new())
-                .extend_pairs([("token", token), ("token_type_hint", name), ("client_id", &grant.tokens.client_id)])
-                .extend_pairs(grant.client_secret.iter().map(|secret| ("client_secret", secret)))
+                .extend_pairs([("token", token), ("token_type_hint", kind), ("client_id", &grant.tokens.client_id)])
+                .extend_pairs(grant.client_secret.iter().filter(|_| is_in_form).map(|secret| ("client_secret", secret)))
                 .finish();
-            let request = self.requests.clients.for_url(&url).ok()?.post(url.clone()).timeout(REQUEST).body(form);
-            request
-                .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
-                .send()
-                .await
-                .ok()
-                .filter(|answer| answer.status().is_success())?;
+            let mut request = client.post(url.clone()).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+            if let Some(secret) = grant.client_secret.as_ref().filter(|_| !is_in_form) {
+                request = request.basic_auth(&grant.tokens.client_id, Some(secret));
+            }
+            request.body(form).send().await.is_ok_and(|answer| answer.status().is_success())
+        };
+        let (tokens, mut outcomes) = (json!(grant.tokens.token_response), Vec::new());
+        for kind in ["refresh_token", "access_token"] {
+            if let Some(token) = tokens[kind].as_str() {
+                outcomes.push(tell(kind, token).await);
+            }
         }
-        Some(())
+        // Some servers revoke only refresh tokens, and let the others run out.
+        outcomes.first()?.then_some(())
     }
 
     async fn scopes(&self, oauth: &OAuth) -> Vec<String> {

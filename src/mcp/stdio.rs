@@ -17,11 +17,11 @@ use crate::model::{Redactor, Verdict, limits};
 
 /// The messages on our own stdin, with `None` for a line that is no JSON-RPC.
 pub fn from_client() -> impl Stream<Item = Result<Option<Value>, Failure>> + Unpin {
-    #[cfg(target_os = "linux")]
-    use super::input::stdin;
-    #[cfg(not(target_os = "linux"))]
-    use tokio::io::stdin;
-    parsed_lines(stdin(), rpc::parse)
+    let stdin = cfg_select! {
+        target_os = "linux" => super::input::stdin(),
+        _ => tokio::io::stdin(),
+    };
+    parsed_lines(stdin, rpc::parse)
 }
 
 fn parsed_lines(
@@ -49,24 +49,26 @@ pub async fn serve(mut child: Child, parse: rpc::Parser, log_through: Option<Red
     let (stdin, stdout) = (child.0.stdin().take(), child.0.stdout().take());
     let last_words = child.0.stderr().take().map(|stderr| tokio::spawn(last_lines(stderr, log_through)));
     let (Some(mut stdin), Some(stdout)) = (stdin, stdout) else { return };
-    let mut has_worked = false;
+    let (mut has_worked, mut has_spoken) = (false, false);
     let send_all = async {
         while let Some(message) = outgoing.recv().await {
             has_worked |= message["method"] == "tools/call";
             if write(&mut stdin, &message).await.is_err() {
                 // The end of its output says more, but never comes while a process that it started holds that open.
-                return tokio::time::sleep(Duration::from_millis(500)).await;
+                tokio::time::sleep(Duration::from_millis(500)).await;
+                return Some(Ok(()));
             }
         }
+        None
     };
     let ended = tokio::select! {
-        () = send_all => None,
+        ended = send_all => ended,
         () = incoming.closed() => None,
-        ended = receive_all(stdout, parse, &incoming) => Some(ended),
+        ended = receive_all(stdout, parse, &incoming, &mut has_spoken) => Some(ended),
     };
     drop(stdin);
     let failure = match ended {
-        Some(Ok(has_spoken)) => {
+        Some(Ok(())) => {
             let status = child.exit_within(Duration::from_millis(500)).await;
             let said = match last_words {
                 Some(words) => tokio::time::timeout(Duration::from_millis(200), words).await.ok().and_then(Result::ok),
@@ -91,23 +93,24 @@ pub async fn serve(mut child: Child, parse: rpc::Parser, log_through: Option<Red
     child.stop(if has_worked { GRACE } else { SHORT_GRACE }).await;
 }
 
-/// Passes on messages until the output ends, and says whether there were any.
+/// Passes on messages until the output ends, and notes whether there were any.
 async fn receive_all(
     stdout: impl AsyncRead + Unpin,
     parse: rpc::Parser,
     incoming: &mpsc::Sender<Event>,
-) -> Result<bool, Failure> {
-    let (mut messages, mut has_spoken, mut has_noted) = (parsed_lines(stdout, parse), false, false);
+    has_spoken: &mut bool,
+) -> Result<(), Failure> {
+    let (mut messages, mut has_noted) = (parsed_lines(stdout, parse), false);
     while let Some(message) = messages.next().await {
         let event = match message? {
             Some(message) => Event::Message(message),
             None if std::mem::replace(&mut has_noted, true) => continue,
             None => Event::Note("it prints text that is not JSON-RPC on stdout, which upsets some clients".into()),
         };
-        has_spoken |= matches!(event, Event::Message(_));
+        *has_spoken |= matches!(event, Event::Message(_));
         incoming.send(event).await.ok();
     }
-    Ok(has_spoken)
+    Ok(())
 }
 
 /// Drains a server's stderr, and keeps its last lines.

@@ -69,6 +69,7 @@ codes! {
     ProjectKeySplit Warning "One folder has several spellings among a client's per-project sections.",
     LegacyEntry Error "An entry has one of a profile's `legacy_names`.",
     LegacySuspect Warning "An entry matches a profile's `legacy_detection`. It is never removed.",
+    RelayOrphaned Warning "An entry starts the relay for a profile or a config that is gone.",
     CommandNotFound Warning "An entry's command is not on the PATH.",
     CommandNeedsShell Warning "A desktop app may not find a command that is only on the shell's PATH.",
     PathMangled Warning "A Windows path holds a control character, because a backslash in it was read as an escape.",

@@ -33,7 +33,15 @@ impl Error {
     /// An error for a name that is not among `known`, with the nearest one as its hint.
     pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<&str> = known.into_iter().collect();
-        let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), other);
+        let name_in_lower_case = name.to_lowercase();
+        // An id such as `skill/tea` is often typed without its kind.
+        let likeness = |other: &str| {
+            let of = |other| match strsim::osa_distance(&name_in_lower_case, other) {
+                0 | 1 if name.len() > 2 => 1.0,
+                _ => strsim::jaro_winkler(&name_in_lower_case, other),
+            };
+            of(other).max(of(other.rsplit('/').next().unwrap_or(other)))
+        };
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let hint = match nearest {
             None => format!("there is no {kind} yet"),

@@ -9,7 +9,7 @@ use crate::observe::{ClientView, Snapshot, Source};
 use crate::registry::Location;
 use crate::resolve::Resolver;
 use crate::resolve::bridge::{ENTRY_NAME, SWITCH_VARIABLE, is_bridge};
-use crate::store::{Claim, EntryRecord, Item, Origin, Owned};
+use crate::store::{EntryRecord, Item, Origin, Owned};
 
 /// The variables that say where trueup's own files are.
 const OWN_PLACES: [&str; 5] =
@@ -106,7 +106,7 @@ impl Connection<'_> {
             digest: Digest::of_value(&fresh),
         };
         let is_recorded = record == Some(&claimed);
-        let claim = Claim::Entry { file: file.clone(), locator: locator.clone(), record: Some(claimed.into()) };
+        let claim = claimed.claim();
         let (before, target) = (found.map(|entry| &entry.raw), Target::of(view, source));
         if before == Some(&after) {
             return plan.claims.extend((!is_recorded).then_some(claim));

@@ -13,6 +13,7 @@ pub mod plugins;
 pub mod saved;
 mod servers;
 pub mod shown;
+mod skill_doubles;
 mod skill_leftovers;
 mod skill_roots;
 mod skill_secrets;

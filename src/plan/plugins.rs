@@ -158,11 +158,7 @@ impl Installer<'_> {
             fields: Vec::new(),
             digest: Digest::of_value(&switch.value),
         };
-        let claim = Some(Claim::Entry {
-            file: record.file.clone(),
-            locator: record.locator.clone(),
-            record: Some(record.into()),
-        });
+        let claim = Some(record.claim());
         if self.switches.iter().all(|earlier| earlier != switch) {
             out.plan.change(
                 &Target::of_settings(file),

@@ -5,7 +5,7 @@ use crate::model::{Code, Digest, Finding};
 use crate::observe::{ClientView, SettingsFile};
 use crate::registry::Switch;
 use crate::skills::Skill;
-use crate::store::{Claim, EntryRecord, Item, Origin};
+use crate::store::{EntryRecord, Item, Origin};
 
 fn what(skill: &str) -> String {
     format!("off switch of skill `{skill}`")
@@ -50,8 +50,7 @@ pub fn switch_off(view: &ClientView, skill: &Skill, through: &std::path::Path, g
         digest: Digest::of_value(&switch.value),
     };
     let mut change = switch_change(what(&skill.name), view, file, &switch, true);
-    change.claim =
-        Some(Claim::Entry { file: record.file.clone(), locator: record.locator.clone(), record: Some(record.into()) });
+    change.claim = Some(record.claim());
     out.plan.change(&Target::of_settings(file), change);
 }
 

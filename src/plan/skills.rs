@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use super::cover::{Candidate, cover};
 use super::skill_spots::{Presence, Spot, link_target, spots};
-use super::{Assessment, Goal, PathChange, Put, leaving, skill_leftovers, skill_roots, skill_secrets, skill_switches};
+use super::{
+    Assessment, Goal, PathChange, Put, leaving, skill_doubles, skill_leftovers, skill_roots, skill_secrets,
+    skill_switches,
+};
 use crate::host::{real_path, tree};
 use crate::model::text::{counted, some_of};
 use crate::model::{Code, Finding, SkillFault};
@@ -52,6 +55,7 @@ pub fn assess(snapshot: &Snapshot, goal: &Goal<'_>, out: &mut Assessment) {
     planner.report_lacks(out);
     if goal.toggled.is_none() {
         skill_leftovers::assess(&planner.spots, &planner.clients, &snapshot.library, goal, out);
+        skill_doubles::assess(&planner.spots, &planner.clients, &snapshot.library, goal, out);
     }
 }
 

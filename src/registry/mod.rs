@@ -133,6 +133,10 @@ impl Registry {
         listing(id).map(|listing| serde_json::from_str(listing.json).expect(CHECKED_BY_TESTS))
     }
 
+    pub fn ignores_any(&self) -> bool {
+        self.custom.values().any(|client| client.ignore)
+    }
+
     pub fn define(&mut self, id: &str, client: Client) -> Result<()> {
         client.mcp.as_ref().map_or(Ok(()), Mcp::check)?;
         self.custom.insert(id.to_owned(), Arc::new(client.named(id)));

@@ -96,7 +96,7 @@ fn reference_at<'a>(text: &'a str, syntax: &str) -> Option<(&'a str, Option<&'a 
 
 /// Understands the two forms that [`write_js`] writes. Any other expression is opaque, and is never evaluated.
 fn read_js(expression: &str) -> Template {
-    let literal = expression.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    let literal = expression.strip_circumfix('`', '`');
     match (expression.strip_prefix(JS_VARIABLE).filter(|name| is_variable_name(name)), literal) {
         (Some(name), _) => Template::variable(name),
         (_, Some(text)) => read_text(text, &["${process.env.VAR}"]),

@@ -43,6 +43,17 @@ impl Format {
         }
     }
 
+    /// What stands near the start of every report in this format.
+    pub fn marks(self) -> &'static [&'static str] {
+        match self {
+            Self::Markdown => &["# trueup report"],
+            Self::Json => &["\"schema_version\"", "\"result_ok\""],
+            Self::Html => &["<title>trueup report</title>"],
+            Self::Sarif => &["sarif-2.1.0", "\"trueup\""],
+            Self::Junit => &["<testsuites name=\"trueup\""],
+        }
+    }
+
     pub fn render(self, report: &Report) -> String {
         match self {
             Self::Markdown => markdown::render(report),

@@ -165,3 +165,14 @@ fn a_credential_reaches_no_output_and_no_config_wherever_it_stands() {
         [".claude.json", ".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".hermes/config.yaml"];
     assert_eq!(home.snapshot().holding("CANARY"), theirs);
 }
+
+#[test]
+fn an_entry_that_needs_its_own_folder_is_named_and_left() {
+    let home = Home::new();
+    let entry = format!(
+        "[mcp_servers.py]\ncommand = 'python'\nargs = ['server.py']\ncwd = {:?}\n",
+        home.mkdir("py").path("py")
+    );
+    home.write(".codex/config.toml", entry).run(&["init"]).exits(0).says("in a folder of its own");
+    assert!(!home.read(Home::CONFIG).contains("server.py"));
+}

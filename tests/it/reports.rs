@@ -69,3 +69,24 @@ fn markup_and_escapes_in_a_name_stay_text() {
     assert!([&markdown, &html, &junit].iter().all(|text| !text.contains("<img")));
     assert!(markdown.contains(r"\`\|\[a\](b)") && !sarif.contains("[a](b)"));
 }
+
+#[test]
+fn a_report_replaces_only_an_earlier_report() {
+    let home = drifted_home();
+    for name in ["r.md", "r.json", "r.html", "r.sarif", "r.xml"] {
+        home.write(name, "{\"schema_version\": 1, \"mine\": true}\n");
+        home.run(&["audit", "--report", name]).exits(2).says("would replace this file");
+        assert!(home.read(name).contains("mine"));
+        home.write(name, "");
+        for _ in 0..2 {
+            home.run(&["audit", "--report", name]).exits(1).says("Wrote");
+        }
+    }
+}
+
+#[test]
+fn a_hint_names_the_config_that_the_run_was_given() {
+    let home = drifted_home();
+    home.write("my own.yaml", home.read(Home::CONFIG));
+    home.run(&["audit", "--config", "my own.yaml"]).exits(1).says("`trueup setup-all --config 'my own.yaml'`");
+}

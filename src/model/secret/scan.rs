@@ -166,8 +166,11 @@ impl<'a> Scan<'a> {
     /// `value` is a slice of the text.
     fn add(&mut self, label: &'a str, value: &'a str, kind: Kind) {
         if !is_harmless(value) {
-            let start = value.as_ptr().addr() - self.text.as_ptr().addr();
-            self.hits.push(Hit { span: start..start + value.len(), label, kind });
+            self.hits.push(Hit {
+                span: self.text.substr_range(value).expect("it is a slice of the text").into(),
+                label,
+                kind,
+            });
         }
     }
 

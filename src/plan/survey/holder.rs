@@ -4,13 +4,15 @@ use indexmap::IndexSet;
 
 use crate::config::Config;
 use crate::config::draft::{FROM_THE_CLIENT, Variables};
-use crate::host::Host;
+use crate::host::{Host, files};
 use crate::model::secret::credentials;
 use crate::model::{Piece, Scope, Server, Template};
 use crate::observe::{ClientView, Entry, Source};
 use crate::plan::drift;
 use crate::registry::Reading;
 use crate::resolve::entry_name;
+
+const FOLDER_KEYS: [&str; 3] = ["cwd", "working_directory", "workingDirectory"];
 
 #[derive(Clone, Copy)]
 pub struct Holder<'a> {
@@ -88,6 +90,13 @@ impl Holder<'_> {
             Some("it holds a placeholder that only this client fills in")
         } else if is_relative && !(in_project && command.starts_with("./")) {
             Some("its command depends on the folder that the client is started in")
+        } else if !in_project
+            && FOLDER_KEYS
+                .iter()
+                .filter_map(|key| self.entry.raw[key].as_str())
+                .any(|folder| files::is_folder(&host.resolve(folder, &host.home)))
+        {
+            Some("it is started in a folder of its own, which a profile cannot name")
         } else if !self.fills_in(&Variables::beside(host, []).replace_credentials(name, self.server())) {
             Some("one of its values mixes a variable with a credential in plain text")
         } else {
@@ -97,9 +106,8 @@ impl Holder<'_> {
 
     /// What it relies on that another client would not get from its profile.
     pub fn tie(&self) -> Option<String> {
-        const NOT_IN_PROFILES: [&str; 7] =
-            ["cwd", "working_directory", "workingDirectory", "envFile", "headersHelper", "oauth", "authProviderType"];
-        let key = NOT_IN_PROFILES.iter().find(|key| self.entry.raw.get(**key).is_some());
+        const NOT_IN_PROFILES: [&str; 4] = ["envFile", "headersHelper", "oauth", "authProviderType"];
+        let key = FOLDER_KEYS.iter().chain(&NOT_IN_PROFILES).find(|key| self.entry.raw.get(**key).is_some());
         key.map(|key| format!("its `{key}` key")).or_else(|| self.has_placeholder().then(|| "a placeholder".to_owned()))
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Composer, WantedPlugin};
 use crate::catalog::{Kind, Lock, Shelf, declared_in, plugin_profiles};
 use crate::config::{Audience, Declared, ItemKind, Profile, Source};
+use crate::model::secret::inline_credentials;
 use crate::model::{Code, Finding, Result};
 use crate::resolve::policy::Basis;
 use crate::skills::Package;
@@ -119,6 +120,8 @@ impl Composer<'_> {
             .iter()
             .any(|(_, value)| value.spelled().contains(content.to_string_lossy().as_ref()));
         profile.always_relay |= holds_store_path && self.project.is_some();
+        // The user cannot turn it into a reference, and it must not be copied into their clients' files.
+        profile.always_relay |= !inline_credentials(&profile.server).is_empty();
         profile.config.clone_from(&source.config);
         let key = profile.key.clone();
         self.config.profiles.insert(key.clone(), profile);

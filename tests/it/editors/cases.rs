@@ -158,3 +158,14 @@ fn a_fault_that_cannot_be_seen_is_named() {
     let error = parse(Syntax::Yaml, "a: 1\rservers:\r  bat: {}\r").put(&owl(), &json!({"command": "owl"})).unwrap_err();
     assert!(error.message.contains("carriage return"), "{error}");
 }
+
+#[test]
+fn removing_all_entries_in_bulk_leaves_an_empty_map() {
+    let text: String = (0..20).map(|number| format!("  # About {number}.\n  s{number}:\n    url: a\n")).collect();
+    let mut document = Document::parse(format!("servers:\n{text}last: 1\n"), Syntax::Yaml).unwrap();
+    let locators: Vec<_> = (0..20).map(|number| Locator::member(&["servers", &format!("s{number}")])).collect();
+    document.edit_in_bulk(&locators.iter().map(|locator| (locator, None)).collect::<Vec<_>>());
+    assert!(document.value()["servers"].as_object().unwrap().len() < 16);
+    locators.iter().for_each(|locator| document.delete(locator).unwrap());
+    assert_eq!(*document.value(), json!({"servers": {}, "last": 1}));
+}

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::client::Client;
 use super::{LEGACY, Server, configure};
-use crate::support::{Home, MockServer, Run, mock_command};
+use crate::support::{Home, MockServer, Run, TRUEUP, mock_command};
 
 const TOKEN: &str = "tok-heron-4471";
 const STORE: &str = ".local/state/trueup/credentials.json";
@@ -174,4 +174,20 @@ fn a_client_that_signs_in_by_itself_passes_the_gate_on_its_status_or_the_users_w
     home.run(&["remove-legacy-mcp"]).exits(2).says("--signed-in cursor").never_says("--signed-in claude-code");
     home.run(&["remove-legacy-mcp", "--signed-in", "cursor"]).exits(0);
     assert!(!home.read(CURSOR).contains("\"old\""));
+}
+
+#[test]
+fn slips_at_login_are_met_without_showing_the_token() {
+    let home = Home::new();
+    home.config("profiles: {hub: {url: 'https://hub.test/mcp'}, db: {command: db}}\n");
+    home.run(&["login", "hub", "--token", "owl-secret-1"]).exits(2).says("on stdin").never_says("owl-secret");
+    home.run(&["login", "hbu"]).exits(2).says("did you mean `hub`");
+    Run::of(home.expose("sh").command("/bin/sh").args([
+        "-c",
+        "echo 'Bearer owl-1' | \"$0\" login hub --no-probe",
+        TRUEUP,
+    ]))
+    .exits(0);
+    let stored = home.read(".local/state/trueup/credentials.json");
+    assert!(stored.contains("owl-1") && !stored.contains("Bearer"));
 }

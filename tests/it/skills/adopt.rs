@@ -90,3 +90,11 @@ fn init_offers_adoption_or_an_example_that_passes_lint() {
     run(home.install(&["claude"]).skill(".claude/skills/chai"), "init").exits(0).says("(chai)").says("skills adopt");
     assert_eq!(link(&home, ".claude/skills/chai"), None);
 }
+
+#[test]
+fn undo_leaves_a_client_the_edits_that_came_after_the_adoption() {
+    let home = home_with(&["claude"]);
+    run(home.skill(".claude/skills/jam"), "skills adopt").exits(0);
+    run(home.write("team/jam/more.md", "My edits."), "undo").exits(2).says("cannot be taken back whole");
+    assert_eq!(home.read(".claude/skills/jam/more.md"), "My edits.");
+}

@@ -311,3 +311,28 @@ fn a_relative_link_starts_at_the_real_folder_behind_a_linked_one() {
     assert_eq!(link(&home, "app/tools/ai/shared/chai").unwrap(), "../../../skills/chai");
     assert_eq!(home.read("app/.claude/skills/chai/SKILL.md"), home.read("app/skills/chai/SKILL.md"));
 }
+
+#[test]
+fn a_second_link_stays_wherever_something_may_need_it() {
+    type Case = (fn(&Home), &'static str);
+    let cases: [Case; 4] = [
+        (|_| {}, " --client gemini"),
+        (|home| _ = home.config("skills: {repo: ~/team}\nclients: {codex: {ignore: true}}\n"), ""),
+        (|home| _ = home.write(".gemini/settings.json", r#"{"skills": {"disabled": ["other"]}}"#), ""),
+        (
+            |home| {
+                fs::remove_file(home.path(".agents/skills/tea")).unwrap();
+                home.symlink(".agents/skills/tea", ".gemini/skills/tea");
+            },
+            "",
+        ),
+    ];
+    for (index, (prepare, flags)) in cases.into_iter().enumerate() {
+        let home = home_with(&["gemini"]);
+        run(&home, "fix-skills").exits(0);
+        run(home.install(&["zed"]), "fix-skills").exits(0);
+        prepare(&home);
+        run(&home, &format!("fix-skills --prune{flags}")).exits(0);
+        assert!(home.exists(".gemini/skills/tea/SKILL.md") && home.exists(".agents/skills/tea/SKILL.md"), "{index}");
+    }
+}

@@ -252,3 +252,21 @@ fn a_review_names_a_file_that_is_only_a_pointer() {
         .run(&["catalog", "review", "kit"])
         .says("menu.pdf` is a Git LFS pointer");
 }
+
+#[test]
+fn a_version_that_came_after_the_adding_is_not_approved_unseen() {
+    let home = team_home();
+    home.skill("kit/tea").run(&["catalog", "add", "./kit"]).exits(0);
+    home.skill("kit/jam").run(&["catalog", "approve", "kit"]).exits(2).says("catalog review kit");
+}
+
+#[test]
+fn a_credential_in_a_source_is_not_copied_into_a_clients_file() {
+    let (home, key) = (team_home(), "sk-canary-0123456789abcdefghij");
+    home.write("kit/.mcp.json", json!({"mcpServers": {"k": {"command": "owl", "env": {"API_KEY": key}}}}).to_string());
+    home.config("sources:\n  kit: {folder: ~/kit}\n").run(&["catalog", "approve", "kit", "--no-probe"]).exits(0);
+    home.run(&["setup-all", "--no-probe"]).exits(0);
+    for file in [".claude.json", ".codex/config.toml"] {
+        assert!(home.read(file).contains("relay") && !home.read(file).contains(key), "{file}");
+    }
+}

@@ -62,3 +62,14 @@ fn a_file_that_is_no_plan_gets_a_clear_error() {
     home.write("other.json", "[1]").run(&["apply", "other.json"]).exits(2).says("make the plan again");
     home.run(&["apply", "absent.json"]).exits(2).says("there is no such plan");
 }
+
+#[test]
+fn a_plan_replaces_only_an_earlier_plan() {
+    let home = home_with_plan();
+    home.run(&["setup-all", "--dry-run", "--out", "plan.json"]).exits(0);
+    let before = home.snapshot();
+    home.run(&["setup-all", "--dry-run", "--out", Home::CONFIG]).exits(2).says("would replace this file");
+    assert_eq!(home.snapshot().changed_since(&before), [""; 0]);
+    home.run(&["audit", "--report", "report.json"]);
+    home.run(&["apply", "report.json"]).exits(2).says("this is a report");
+}

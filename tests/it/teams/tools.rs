@@ -46,3 +46,14 @@ fn tools_that_were_never_pinned_are_named_by_every_probe_until_they_are() {
     home.run(&["catalog", "approve", "kit"]).exits(0);
     home.run(&["audit", "--probe-mcp"]).exits(0).never_says("tools-unpinned");
 }
+
+#[test]
+fn the_pins_go_with_a_rejected_version() {
+    let home = team_home();
+    serve(&home, "same", "Finds.");
+    home.write("kit/.mcp.json", r#"{"mcpServers": {"docs": {"command": "server"}}}"#);
+    home.config("sources:\n  kit: {folder: ~/kit}\n").run(&["catalog", "approve", "kit"]).exits(0);
+    assert!(home.read_json(LOCK)["tools"]["docs"].is_object());
+    home.run(&["catalog", "reject", "kit", "--approved"]).exits(0);
+    assert!(home.read_json(LOCK)["tools"]["docs"].is_null());
+}

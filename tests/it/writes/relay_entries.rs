@@ -126,3 +126,14 @@ fn a_url_in_claude_desktops_file_becomes_the_relay_and_is_missed_once_the_app_sa
     assert!(marked.findings("file-bom")[0]["hint"].as_str().unwrap().contains("--force"));
     assert_has_finding(&home.write(DESKTOP, &old).run(&["audit", "--json"]).exits(1), "mcp-wrong-shape");
 }
+
+#[test]
+fn a_relay_entry_whose_profile_or_config_is_gone_is_reported() {
+    let home = home_with(&["claude-desktop"]);
+    setup(home.write(DESKTOP, json!({"mcpServers": {"hub": {"url": URL}}}).to_string()), &[]).exits(0);
+    home.run(&["audit"]).exits(0).never_says("relay-orphaned");
+    home.config("active_profile: fox\nprofiles: {fox: {url: 'https://fox.test/mcp'}}\n");
+    setup(&home, &["--prune"]).exits(0).says("relay-orphaned");
+    fs_err::remove_file(home.path(Home::CONFIG)).unwrap();
+    assert_eq!(home.run(&["audit", "--json"]).findings("relay-orphaned").len(), 2);
+}
