@@ -83,7 +83,7 @@ impl Server<'_> {
         match (options.transport, request.verb.as_str(), stream_index) {
             (Transport::Http, "POST", None) => self.post(request, message, reply),
             (Transport::Http, "DELETE", None) if options.sessions => reply.whole(200, &[], ""),
-            (Transport::Http, "GET", None) if options.actions => events(&mut reply).map(actions::listen),
+            (Transport::Http, "GET", None) if options.actions => self.hold_stream(reply, required),
             (Transport::Sse, "GET", None) => self.open_stream(reply),
             (Transport::Sse, "POST", Some(index)) => self.post_to_stream(index, request, message, reply),
             _ => reply.whole(405, &[], ""),
@@ -138,6 +138,16 @@ impl Server<'_> {
             std::thread::spawn(move || actions::perform(&request, &outlet).then(|| stream.shutdown(Shutdown::Write)));
         reply.stream.peek(&mut [0]).ok();
         if action.is_finished() { Ok(()) } else { self.options.record(json!({"message": {"method": "hung-up"}})) }
+    }
+
+    /// The stream ends when the token in the file changes.
+    fn hold_stream(&self, mut reply: Reply, token: Option<String>) -> io::Result<()> {
+        actions::listen(events(&mut reply)?);
+        let Some(file) = &self.options.token_file else { return Ok(()) };
+        while fs_err::read_to_string(file).ok() == token {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        reply.stream.shutdown(Shutdown::Both)
     }
 
     fn open_stream(&self, mut reply: Reply) -> io::Result<()> {

@@ -20,7 +20,7 @@ use rmcp::transport::streamable_http_client::{
 use serde::Deserialize;
 use serde_json::Value;
 use sse_stream::Sse;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 
 use super::endpoint::Address;
 use super::failure::{Cause, Failure};
@@ -41,6 +41,8 @@ pub struct Exchange {
     incoming: mpsc::Sender<Event>,
     /// The ids of the requests that have no response yet.
     open: Arc<Mutex<HashSet<Value>>>,
+    /// Tells of each new request.
+    asked: Arc<Notify>,
 }
 
 /// A message as it was given to us, which rides along with its typed copy.
@@ -49,7 +51,7 @@ struct Original(Arc<Value>);
 
 impl Exchange {
     pub fn new(client: reqwest::Client, address: Address, incoming: mpsc::Sender<Event>) -> Self {
-        Self { client, address, incoming, open: Arc::default() }
+        Self { client, address, incoming, open: Arc::default(), asked: Arc::default() }
     }
 
     fn open(&self) -> MutexGuard<'_, HashSet<Value>> {
@@ -63,6 +65,7 @@ impl Exchange {
         match &mut typed {
             JsonRpcMessage::Request(request) => {
                 self.open().insert(message["id"].clone());
+                self.asked.notify_waiters();
                 request.request.extensions_mut().insert(original);
             }
             JsonRpcMessage::Notification(notification) => {
@@ -189,13 +192,18 @@ impl StreamableHttpClient for Exchange {
     ) -> Result<Events, Error> {
         let request = self.request(Method::GET, session.as_deref(), headers);
         let request = last_event.into_iter().fold(request, |request, id| request.header(HEADER_LAST_EVENT_ID, id));
-        let response = plain::send(request, &self.address).await.map_err(Error::Client)?;
-        match response.status().as_u16() {
+        let response = plain::send(request, &self.address).await.map_err(Error::Client);
+        let stream = response.and_then(|response| match response.status().as_u16() {
             200 if has_type(&response, EVENTS) => Ok(self.delivering(response)),
             404 if session.is_some() => Err(Error::SessionExpired),
             200 | 400 | 404 | 405 => Err(Error::ServerDoesNotSupportSse),
             _ => Err(self.refusal(response.status())),
+        });
+        // rmcp has only a few tries. While nobody waits, they are saved for after the next request, which renews the token.
+        if matches!(stream, Err(Error::Client(_))) && self.open().is_empty() {
+            self.asked.notified().await;
         }
+        stream
     }
 
     async fn delete_session(

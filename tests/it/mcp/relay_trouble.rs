@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::client::{Client, assert_refused, text};
 use super::{ERA_PAIRS, LEGACY, MODERN, Server, TRANSPORTS, configure};
-use crate::support::{Home, Running, TRUEUP, mock_command};
+use crate::support::{Home, Running, TRUEUP, mock_command, wait_until};
 
 #[test]
 fn a_renewed_token_is_picked_up_without_losing_a_call() {
@@ -170,4 +170,31 @@ fn a_dead_server_is_noticed_though_its_child_holds_its_output() {
     client.start_call("echo", json!({}));
     assert_refused(&client.response(fatal), "");
     client.assert_echoes("back");
+}
+
+#[test]
+fn a_servers_own_stream_comes_back_after_its_token_expired_while_idle() {
+    let home = Home::new();
+    home.write("token", "owl-1");
+    let flags = format!("--actions --sessions --era legacy --token-file {}", home.path("token").display());
+    let server = Server::new("http", &flags).with(json!({"auth_token_file": "~/token"}));
+    let streams_with = |token: &str| {
+        let received = server.mock().received();
+        received.iter().filter(|request| request.verb == "GET" && request.token.as_deref() == Some(token)).count()
+    };
+    let mut client = Client::of(configure(&home, [&server]), LEGACY);
+    client.shake_hands();
+    client.call("change", json!({}));
+    client.heard("notifications/tools/list_changed");
+
+    home.write("token", "owl-2");
+    wait_until("the stream is refused", || streams_with("owl-1") > 1);
+    // Longer than the pause before another try.
+    std::thread::sleep(std::time::Duration::from_millis(4500));
+    assert_eq!(streams_with("owl-1"), 2);
+    client.assert_echoes("renewed");
+    wait_until("the stream is back", || streams_with("owl-2") > 0);
+    client.assert_echoes("open");
+    client.call("change", json!({}));
+    client.heard("notifications/tools/list_changed");
 }
