@@ -62,9 +62,17 @@ impl Document {
     /// One for each change that can be spliced, except that all additions to a map share one.
     fn patches<'a>(&self, changes: &'a [Change<'a>]) -> Vec<(Patch, Vec<&'a Change<'a>>)> {
         let (mut patches, mut additions) = (Vec::<(Patch, Vec<_>)>::new(), HashMap::new());
+        let mut removals: HashMap<&[Step], usize> = HashMap::new();
         for change in changes {
-            let Some(patch) = self.patch_for(change) else { continue };
             let parent = &change.path[..change.path.len() - 1];
+            let size = value::get(&self.value, parent).and_then(Value::as_object).map_or(0, |map| map.len());
+            let removed = removals.entry(parent).or_default();
+            *removed += usize::from(change.new.is_none());
+            // A map's first member, and the loss of its last, change how the map itself is written. So they come alone.
+            if size == 0 || (size > 1 && *removed == size) {
+                continue;
+            }
+            let Some(patch) = self.patch_for(change) else { continue };
             let shared = change.is_addition.then(|| *additions.entry(parent).or_insert(patches.len()));
             match shared.and_then(|index| patches.get_mut(index)) {
                 Some((earlier, changes)) => changes.extend(earlier.append(&patch, &self.text).map(|()| change)),
@@ -75,12 +83,7 @@ impl Document {
     }
 
     fn patch_for(&self, change: &Change<'_>) -> Option<Patch> {
-        let (tree, parent) = (self.tree()?, &change.path[..change.path.len() - 1]);
-        // A map is neither begun nor emptied here, as that changes how the map itself is written.
-        let first = value::get(&self.value, parent)?.as_object()?.keys().next()?;
-        if change.new.is_none() && change.path.last() == Some(&first.as_str().into()) {
-            return None;
-        }
+        let tree = self.tree()?;
         let is_plain = tree.duplicate_on(&change.path).is_none();
         let candidates = is_plain.then(|| self.splicer()(&self.text, Some(tree), change.edit()))??;
         Some(Patch::between(&self.text, candidates.first()?))

@@ -169,3 +169,14 @@ fn removing_all_entries_in_bulk_leaves_an_empty_map() {
     locators.iter().for_each(|locator| document.delete(locator).unwrap());
     assert_eq!(*document.value(), json!({"servers": {}, "last": 1}));
 }
+
+#[test]
+fn an_entry_that_stands_in_many_maps_leaves_them_all_in_bulk() {
+    let projects = |servers: Value| Value::from_iter((0..20).map(|number| (format!("p{number}"), servers.clone())));
+    let locators: Vec<_> = (0..20).map(|number| Locator::member(&[&format!("p{number}"), "old"])).collect();
+    for (before, after) in [(json!({"old": 1}), json!({})), (json!({"old": 1, "fox": 2}), json!({"fox": 2}))] {
+        let mut document = Document::parse(format!("{:#}", projects(before)), Syntax::Json).unwrap();
+        document.edit_in_bulk(&locators.iter().map(|locator| (locator, None)).collect::<Vec<_>>());
+        assert_eq!(*document.value(), projects(after));
+    }
+}
